@@ -1,0 +1,81 @@
+"""Argument checks, kept apart so that the maths reads without them."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from torch import Tensor
+
+T = TypeVar("T")
+
+
+def check_count(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a positive whole number, not {value!r}.")
+
+
+def check_positive(name: str, value: Any) -> None:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} must be a positive, finite number, not {value!r}.")
+
+
+def check_not_negative(name: str, value: Any, below: float = math.inf) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) < below:
+        limit = "finite" if below == math.inf else f"below {below}"
+        raise ValueError(f"{name} must be 0 or more and {limit}, not {value!r}.")
+
+
+def choose(name: str, value: str, options: Mapping[str, T]) -> T:
+    if value not in options:
+        raise ValueError(f"Unknown {name} {value!r}. Choose from {list(options)}.")
+    return options[value]
+
+
+def check_one_label_each(rows: Tensor, labels: Tensor) -> None:
+    """Refuse shapes that broadcasting would turn into a wrong answer."""
+    if labels.shape != rows.shape[:1]:
+        raise ValueError(
+            f"Expected one label for each of {len(rows)} examples, shape "
+            f"({len(rows)},), but the labels have shape {tuple(labels.shape)}. "
+            "Give class indices; for one-hot rows, use labels.argmax(dim=1)."
+        )
+
+
+def check_labels(labels: Tensor, num_classes: int) -> None:
+    if labels.dim() != 1 or labels.is_floating_point():
+        raise ValueError(
+            "Labels must be whole numbers of shape (n,), not "
+            f"{labels.dtype} of shape {tuple(labels.shape)}. Use labels.long(), "
+            "or labels.argmax(dim=1) for one-hot rows."
+        )
+    if labels.numel() == 0:
+        raise ValueError("The batch is empty. Give at least one example.")
+    # Reading a value from a GPU would wait for it; `train` checks those once, first.
+    if labels.is_cpu:
+        lowest, highest = map(int, labels.aminmax())
+        if lowest < 0 or highest >= num_classes:
+            raise ValueError(
+                f"Label {lowest if lowest < 0 else highest} is out of range: with "
+                f"{num_classes} classes, labels run from 0 to {num_classes - 1}. "
+                "Number the classes from 0, and give the model one output for each."
+            )
+
+
+def as_rows(images: Tensor, weights: Tensor) -> Tensor:
+    """Flatten each image to a row that the first layer's `weights` can multiply."""
+    if not isinstance(images, Tensor) or not images.is_floating_point():
+        found = images.dtype if isinstance(images, Tensor) else type(images).__name__
+        raise TypeError(
+            f"Images must be a float tensor, not {found}. "
+            "sd.Dataset(images, labels).images converts and scales them."
+        )
+    if images.dim() < 2 or images.shape[1:].numel() != weights.shape[1]:
+        raise ValueError(
+            f"Wrong image size: the model takes {weights.shape[1]} values an image, "
+            f"but a batch of shape {tuple(images.shape)} has "
+            f"{images.shape[1:].numel()}. Resize the images or change the model's "
+            "input size. A single image needs a batch axis: image[None]."
+        )
+    rows = images.flatten(1)
+    return rows if rows.dtype == weights.dtype else rows.to(weights.dtype)

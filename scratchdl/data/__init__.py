@@ -1,0 +1,1 @@
+"""Data sets in memory, their batches, and where they come from."""

@@ -1,0 +1,69 @@
+"""Cutting a data set into minibatches."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import torch
+from torch import Tensor
+
+from scratchdl._checks import check_count
+from scratchdl._random import make_generator
+from scratchdl.data.dataset import Dataset
+
+
+class Batches:
+    """The `(images, labels)` batches of a data set. Each loop over it is one epoch.
+
+    Args:
+        dataset: The examples.
+        batch_size: Examples in a batch. The last batch holds what is left.
+        shuffle: Visit the examples in a new random order each epoch.
+        transform: Applied to each batch of images, as a
+            [`Distortion`][scratchdl.Distortion] is.
+        seed: Fixes the sequence of orders.
+
+    Examples:
+        >>> train_set, _ = sd.load_mnist(sample=True)
+        >>> batches = sd.Batches(train_set, batch_size=900, shuffle=True, seed=1)
+        >>> [tuple(images.shape) for images, labels in batches]
+        [(900, 1, 28, 28), (900, 1, 28, 28), (200, 1, 28, 28)]
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        batch_size: int,
+        *,
+        shuffle: bool = False,
+        transform: Callable[[Tensor], Tensor] | None = None,
+        seed: int | None = None,
+    ) -> None:
+        if not isinstance(dataset, Dataset):
+            raise TypeError(
+                f"Expected an sd.Dataset, not {type(dataset).__name__}. Make one "
+                "with sd.Dataset(images, labels) or sd.Dataset(torch_dataset)."
+            )
+        check_count("batch_size, the batch size,", batch_size)
+        self.dataset, self.batch_size = dataset, int(batch_size)
+        self.shuffle, self.transform = shuffle, transform
+        self._generator = make_generator(seed)
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.dataset) / self.batch_size)
+
+    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
+        images, labels = self.dataset.images, self.dataset.labels
+        if self.shuffle:
+            order = torch.randperm(len(labels), generator=self._generator)
+            order = order.to(labels.device)
+            labels = labels[order]
+        for start in range(0, len(labels), self.batch_size):
+            rows = slice(start, start + self.batch_size)
+            # index_select is images[order[rows]], at over twice the speed.
+            batch = (
+                images.index_select(0, order[rows]) if self.shuffle else images[rows]
+            )
+            if self.transform is not None:
+                # A slice shares the data set's memory, which must not be changed.
+                batch = self.transform(batch if self.shuffle else batch.clone())
+            yield batch, labels[rows]

@@ -1,0 +1,96 @@
+"""Random distortions that make new training images out of old ones."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import grid_sample, interpolate
+
+from scratchdl._checks import check_not_negative
+from scratchdl._random import make_generator
+
+KNOTS = 5  # the elastic field is drawn on a grid of this many points a side
+
+
+class Distortion:
+    r"""Rotate, scale, shift and bend each image of a batch in its own random way.
+
+    The output's pixel at position $p$, measured from the centre, is read from the
+    input at
+
+    $$s\,R_\alpha\,p + t + e(p),$$
+
+    where $R_\alpha$ rotates by $\alpha$. The elastic field $e$ is drawn at 5 × 5
+    points and interpolated smoothly between them. Outside the input, pixels are 0.
+
+    Args:
+        rotation: The largest angle $\alpha$, in degrees.
+        scale: The largest distance of $s$ from 1.
+        shift: The largest $t$ along each axis, in pixels.
+        elastic: The standard deviation of $e$ at those points, in pixels.
+        seed: Fixes the sequence of distortions.
+
+    Examples:
+        >>> distort = sd.Distortion(rotation=10, scale=0.1, shift=1.5, seed=1)
+        >>> distort(torch.rand(64, 1, 28, 28)).shape
+        torch.Size([64, 1, 28, 28])
+    """
+
+    def __init__(
+        self,
+        *,
+        rotation: float = 0.0,
+        scale: float = 0.0,
+        shift: float = 0.0,
+        elastic: float = 0.0,
+        seed: int | None = None,
+    ) -> None:
+        check_not_negative("rotation", rotation)
+        check_not_negative("scale", scale, below=1)
+        check_not_negative("shift", shift)
+        check_not_negative("elastic", elastic)
+        self.rotation, self.scale = rotation, scale
+        self.shift, self.elastic = shift, elastic
+        self._generator = make_generator(seed)
+
+    def __call__(self, images: Tensor) -> Tensor:
+        """Distort images of shape `(n, channels, height, width)` into a new tensor."""
+        if images.dim() != 4:
+            raise ValueError(
+                "Distortion needs images of shape (n, channels, height, width), not "
+                f"{tuple(images.shape)}. Reshape flat images first."
+            )
+        n, _, height, width = images.shape
+        uniform = 2 * torch.rand(4, n, 1, 1, generator=self._generator) - 1
+        angle, zoom, shift_x, shift_y = uniform.to(images)
+        angle, zoom = angle * math.radians(self.rotation), 1 + zoom * self.scale
+        cos, sin = zoom * angle.cos(), zoom * angle.sin()
+
+        x = _from_centre(width).to(images)
+        y = _from_centre(height).to(images)[:, None]
+        source_x = (cos * x + shift_x * self.shift) - sin * y  # (n, height, width)
+        source_y = (sin * x + shift_y * self.shift) + cos * y
+        if self.elastic:
+            knots = torch.randn(2, n, KNOTS, KNOTS, generator=self._generator)
+            knots = self.elastic * knots.to(images)
+            field = _smooth(height).to(images) @ knots @ _smooth(width).to(images).T
+            source_x, source_y = source_x + field[0], source_y + field[1]
+
+        # grid_sample wants positions that run from -1 to 1 across the image.
+        grid = torch.stack([source_x * (2 / width), source_y * (2 / height)], dim=-1)
+        return grid_sample(images, grid, align_corners=False)
+
+
+def _from_centre(size: int) -> Tensor:
+    return torch.arange(size) - (size - 1) / 2
+
+
+def _smooth(size: int) -> Tensor:
+    """The (size, KNOTS) matrix that interpolates cubically along one axis.
+
+    Two products with it are several times faster than interpolating each field.
+    """
+    identity = torch.eye(KNOTS)[None, None]
+    return interpolate(identity, (size, KNOTS), mode="bicubic", align_corners=True)[
+        0, 0
+    ]

@@ -1,0 +1,161 @@
+"""Functions of tensors, each beside its derivative.
+
+A derivative takes the activation `a = f(z)`, not `z`: the forward pass has already
+computed `a`, and all three slopes follow from it.
+"""
+
+import torch
+from torch import Tensor
+
+from scratchdl._checks import check_labels
+
+
+def sigmoid(z: Tensor) -> Tensor:
+    r"""Squash each entry into the range from 0 to 1.
+
+    $$\sigma(z) = \frac{1}{1 + e^{-z}}$$
+
+    Args:
+        z: Any shape. The result has the same shape.
+
+    Examples:
+        >>> sd.sigmoid(torch.tensor([-1000.0, 0.0, 2.0])).round(decimals=4)
+        tensor([0.0000, 0.5000, 0.8808])
+    """
+    # e^89 overflows float32, and autograd would turn that infinity into NaN.
+    return (1 + (-z).clamp(max=80).exp()).reciprocal()
+
+
+def sigmoid_derivative(a: Tensor) -> Tensor:
+    r"""The sigmoid's slope, from its output.
+
+    $$\sigma'(z) = a\,(1 - a), \qquad a = \sigma(z)$$
+
+    Args:
+        a: Activations of any shape. The result has the same shape.
+
+    Examples:
+        >>> sd.sigmoid_derivative(sd.sigmoid(torch.tensor(0.0)))
+        tensor(0.2500)
+    """
+    return a - a * a
+
+
+def tanh(z: Tensor) -> Tensor:
+    r"""Squash each entry into the range from -1 to 1: a stretched sigmoid.
+
+    $$\tanh(z) = 2\,\sigma(2z) - 1$$
+
+    Args:
+        z: Any shape. The result has the same shape.
+
+    Examples:
+        >>> sd.tanh(torch.tensor([-1000.0, 0.0, 1.0]))
+        tensor([-1.0000,  0.0000,  0.7616])
+    """
+    return 2 * sigmoid(2 * z) - 1
+
+
+def tanh_derivative(a: Tensor) -> Tensor:
+    r"""The slope of tanh, from its output.
+
+    $$\tanh'(z) = 1 - a^2, \qquad a = \tanh(z)$$
+
+    Args:
+        a: Activations of any shape. The result has the same shape.
+
+    Examples:
+        >>> sd.tanh_derivative(sd.tanh(torch.tensor(0.0)))
+        tensor(1.)
+    """
+    return 1 - a * a
+
+
+def relu(z: Tensor) -> Tensor:
+    r"""Keep positive entries and set the rest to zero.
+
+    $$\operatorname{relu}(z) = \max(z, 0)$$
+
+    Args:
+        z: Any shape. The result has the same shape.
+
+    Examples:
+        >>> sd.relu(torch.tensor([-2.0, 0.0, 3.0]))
+        tensor([0., 0., 3.])
+    """
+    return z.clamp(min=0)
+
+
+def relu_derivative(a: Tensor) -> Tensor:
+    r"""ReLU's slope, from its output. At the corner it is 0, as in PyTorch.
+
+    $$\operatorname{relu}'(z) = \begin{cases} 1 & a > 0 \\ 0 & a = 0 \end{cases}
+    \qquad a = \operatorname{relu}(z)$$
+
+    Args:
+        a: Activations of any shape. The result has the same shape.
+
+    Examples:
+        >>> sd.relu_derivative(sd.relu(torch.tensor([-2.0, 0.0, 3.0])))
+        tensor([0., 0., 1.])
+    """
+    return a.sign().clamp(min=0)
+
+
+def softmax(logits: Tensor) -> Tensor:
+    r"""Turn each row of logits into probabilities that sum to 1.
+
+    $$P_{ij} = \frac{e^{Z_{ij} - m_i}}{\sum_c e^{Z_{ic} - m_i}},
+    \qquad m_i = \max_c Z_{ic}$$
+
+    The row's maximum cancels out. Subtracting it keeps `exp` from overflowing.
+
+    Args:
+        logits: Shape `(n, classes)`. The result has the same shape.
+
+    Examples:
+        >>> sd.softmax(torch.tensor([[1000.0, 0.0], [-1000.0, -1001.0]]))
+        tensor([[1.0000, 0.0000],
+                [0.7311, 0.2689]])
+    """
+    exps = (logits - logits.amax(dim=-1, keepdim=True)).exp()
+    return exps / exps.sum(dim=-1, keepdim=True)
+
+
+def log_softmax(logits: Tensor) -> Tensor:
+    r"""The logarithm of softmax, finite even where a probability rounds to zero.
+
+    $$\log P_{ij} = (Z_{ij} - m_i) - \log \sum_c e^{Z_{ic} - m_i},
+    \qquad m_i = \max_c Z_{ic}$$
+
+    Args:
+        logits: Shape `(n, classes)`. The result has the same shape.
+
+    Examples:
+        >>> sd.log_softmax(torch.tensor([[1000.0, 0.0]]))
+        tensor([[    0., -1000.]])
+    """
+    shifted = logits - logits.amax(dim=-1, keepdim=True)
+    return shifted - shifted.exp().sum(dim=-1, keepdim=True).log()
+
+
+def one_hot(labels: Tensor, num_classes: int) -> Tensor:
+    r"""Turn each label into a row of zeros with a single 1.
+
+    $$Y_{ij} = \begin{cases} 1 & j = y_i \\ 0 & j \ne y_i \end{cases}$$
+
+    Args:
+        labels: Class indices, shape `(n,)`.
+        num_classes: The length of a row.
+
+    Returns:
+        Floats of shape `(n, num_classes)`.
+
+    Examples:
+        >>> sd.one_hot(torch.tensor([2, 0]), 3)
+        tensor([[0., 0., 1.],
+                [1., 0., 0.]])
+    """
+    check_labels(labels, num_classes)
+    zeros = torch.zeros(labels.shape[0], num_classes, device=labels.device)
+    return zeros.scatter_(1, labels.long().unsqueeze(1), 1.0)

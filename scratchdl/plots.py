@@ -1,0 +1,253 @@
+"""Plots of data, training and weights. Each returns its matplotlib figure.
+
+Follow one with `plt.show()` or `figure.savefig(path)`. Names and titles are drawn as
+plain text, never as maths.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+
+from scratchdl.history import History
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["STYLE", "confusion_matrix", "images", "learning_curves", "weights"]
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+_WIDTH = 6.0
+_MAX_TILES = 400
+_MAX_CLASSES = 100
+
+STYLE: dict[str, Any] = {
+    "axes.prop_cycle": f"cycler(color={[colour[1:] for colour in _COLOURS]})",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 11,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "figure.figsize": (_WIDTH, 3.2),
+    "figure.constrained_layout.use": True,
+    "font.size": 10,
+    "image.cmap": "gray_r",
+}
+"""The look of these plots, for figures of your own. The package never applies it
+outside its own figures.
+
+Examples:
+    >>> import matplotlib.pyplot as plt
+    >>> with plt.style.context(sd.plots.STYLE):
+    ...     lines = plt.plot([3, 1, 0.5])
+    >>> lines[0].get_color()
+    '#0072b2'
+"""
+
+
+def learning_curves(history: History) -> Figure:
+    """Plot the loss and the accuracies against the epoch.
+
+    Examples:
+        >>> history = sd.History([0.8, 0.6], [0.75, 0.81], [0.78, 0.80])
+        >>> [axes.get_ylabel() for axes in sd.plots.learning_curves(history).axes]
+        ['train loss', 'accuracy (%)']
+    """
+    if not history.train_loss:
+        raise ValueError("The history is empty. Train for at least one whole epoch.")
+    epochs = range(1, len(history.train_loss) + 1)
+    with _figure(1, 2, height=2.8) as (figure, (left, right)):
+        left.plot(epochs, history.train_loss, ".-")
+        left.set(xlabel="epoch", ylabel="train loss")
+        for name, shares, line in (
+            ("train", history.train_accuracy, ".-"),
+            ("test", history.test_accuracy, ".--"),
+        ):
+            if shares:
+                right.plot(epochs, [100 * s for s in shares], line, label=name)
+        right.set(xlabel="epoch", ylabel="accuracy (%)")
+        right.legend()
+        for axes in (left, right):
+            axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=6)
+    return figure
+
+
+def images(
+    images: Tensor,
+    labels: Tensor | None = None,
+    predictions: Tensor | None = None,
+    *,
+    classes: Sequence[str] | None = None,
+    columns: int = 6,
+) -> Figure:
+    """Show images in a grid, with their labels and a model's predictions.
+
+    A wrong prediction is drawn in orange, with the true class under it.
+
+    Args:
+        images: Up to 400, of shape `(n, channels, height, width)`, or flat squares.
+        labels: True class indices, shape `(n,)`.
+        predictions: Predicted class indices, shape `(n,)`.
+        classes: Names to show in place of the indices.
+        columns: Images in a row.
+
+    Examples:
+        >>> _, test_set = sd.load_mnist(sample=True)
+        >>> figure = sd.plots.images(*test_set[:2], predictions=torch.tensor([7, 3]))
+        >>> [axes.get_title().splitlines() for axes in figure.axes]
+        [['7'], ['3', '(true: 2)']]
+    """
+    tiles = _tiles(images)
+    true, said = (_names(i, classes, len(tiles)) for i in (labels, predictions))
+    lowest, highest = min(0, float(tiles.min())), max(1, float(tiles.max()))
+    title_lines = bool(true) + bool(said)
+    with _grid(len(tiles), columns, title_lines) as (figure, grid):
+        for i, (axes, tile) in enumerate(zip(grid, tiles, strict=True)):
+            shown = (tile - lowest) / (highest - lowest)
+            axes.imshow(shown, cmap="gray_r", vmin=0, vmax=1, interpolation="nearest")
+            if true and said and true[i] != said[i]:
+                _title(axes, f"{said[i]}\n(true: {true[i]})", colour="#b34700")
+            elif said or true:
+                _title(axes, (said or true)[i])
+    return figure
+
+
+def weights(
+    weights: Tensor, titles: Sequence[str] | None = None, *, columns: int = 5
+) -> Figure:
+    """Show each unit's weights as an image: red is positive and blue negative.
+
+    Args:
+        weights: A first layer's matrix, or up to 400 of its rows, of shape
+            `(units, pixels)` for square images, or `(units, height, width)`.
+        titles: One for each unit.
+        columns: Images in a row.
+
+    Examples:
+        >>> figure = sd.plots.weights(sd.SoftmaxRegression(784, 10).weights[0])
+        >>> len(figure.axes)  # ten classes and the colour bar
+        11
+    """
+    tiles = _tiles(weights)
+    if titles is not None and len(titles) != len(tiles):
+        raise ValueError(f"Got {len(titles)} titles for {len(tiles)} units.")
+    limit = float(tiles.abs().max()) or 1.0  # one scale for all, with zero at white
+    with _grid(len(tiles), columns, int(titles is not None)) as (figure, grid):
+        for i, (axes, tile) in enumerate(zip(grid, tiles, strict=True)):
+            image = axes.imshow(
+                tile, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest"
+            )
+            if titles is not None:
+                _title(axes, str(titles[i]))
+        figure.colorbar(image, ax=grid, label="weight", shrink=0.85, fraction=0.04)
+    return figure
+
+
+def confusion_matrix(counts: Tensor, classes: Sequence[str] | None = None) -> Figure:
+    """Draw the counts from [`sd.confusion_matrix`][scratchdl.confusion_matrix].
+
+    Args:
+        counts: Shape `(classes, classes)`, with at most 100 classes. Up to 15, each
+            cell shows its number.
+        classes: The class names.
+
+    Examples:
+        >>> counts = torch.tensor([[9, 1], [3, 7]])
+        >>> sd.plots.confusion_matrix(counts, ["cat", "dog"]).axes[0].get_ylabel()
+        'true class'
+    """
+    k = len(counts)
+    if counts.shape != (k, k) or k > _MAX_CLASSES:
+        raise ValueError(
+            f"Expected square counts of at most {_MAX_CLASSES} classes, as "
+            f"sd.confusion_matrix gives, not shape {tuple(counts.shape)}."
+        )
+    counts, names = counts.cpu(), _names(torch.arange(k), classes, k)
+    with _figure(1, 1, height=5.0) as (figure, (axes,)):
+        image = axes.imshow(counts, cmap="Blues", vmin=0)
+        axes.set_xticks(range(k), names, rotation=45, ha="right", parse_math=False)
+        axes.set_yticks(range(k), names, parse_math=False)
+        axes.set(xlabel="predicted class", ylabel="true class")
+        axes.grid(False)
+        for row, column in counts.nonzero().tolist() if k <= 15 else []:
+            count = counts[row, column].item()
+            colour = "white" if count > 0.6 * counts.max() else "black"
+            axes.text(column, row, count, ha="center", va="center", c=colour, size=9)
+        figure.colorbar(image, label="images", shrink=0.8)
+    return figure
+
+
+@contextmanager
+def _figure(
+    rows: int, columns: int, *, height: float, width: float = _WIDTH
+) -> Iterator[tuple[Figure, list[Any]]]:
+    import matplotlib.pyplot as plt
+
+    # Opened outside the style's context, which would otherwise undo the settings that
+    # a notebook's backend makes when its first figure opens.
+    figure = plt.figure(figsize=(width, height), layout="constrained")
+    with plt.style.context(STYLE):
+        yield figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+@contextmanager
+def _grid(
+    count: int, columns: int, title_lines: int
+) -> Iterator[tuple[Figure, list[Any]]]:
+    columns = max(1, min(columns, count))
+    rows, side = math.ceil(count / columns), min(1.3, _WIDTH / columns)
+    height = rows * (0.95 * side + 0.19 * title_lines)
+    with _figure(rows, columns, height=height, width=side * columns) as (figure, grid):
+        for axes in grid[count:]:
+            axes.remove()
+        for axes in grid[:count]:
+            axes.set(xticks=[], yticks=[])
+            axes.spines[:].set(visible=True, color="#cccccc")
+        yield figure, grid[:count]
+
+
+def _title(axes: Any, text: str, colour: str = "black") -> None:
+    axes.set_title(text, fontsize=9, color=colour, pad=3, parse_math=False)
+
+
+def _tiles(batch: Tensor) -> Tensor:
+    """Shape (n, height, width), with colour channels last if there are any."""
+    tiles = torch.as_tensor(batch).detach().cpu().float()
+    if not 1 <= len(tiles) <= _MAX_TILES:
+        raise ValueError(
+            f"A grid shows 1 to {_MAX_TILES} images, not {len(tiles)}. "
+            "Take a slice, such as images[:24]."
+        )
+    if tiles.dim() == 2 and (side := math.isqrt(tiles.shape[1])) ** 2 == tiles.shape[1]:
+        return tiles.reshape(-1, side, side)
+    if tiles.dim() == 3:
+        return tiles
+    if tiles.dim() == 4 and tiles.shape[1] in (1, 3, 4):
+        return tiles.permute(0, 2, 3, 1).squeeze(3)
+    raise ValueError(
+        f"Cannot show shape {tuple(tiles.shape)} as images. "
+        "Reshape it to (n, height, width)."
+    )
+
+
+def _names(
+    indices: Tensor | None, classes: Sequence[str] | None, count: int
+) -> list[str]:
+    if indices is None:
+        return []
+    numbers = [int(index) for index in indices]
+    if len(numbers) != count:
+        raise ValueError(f"Got {len(numbers)} class indices for {count} images.")
+    if classes is None:
+        return [str(number) for number in numbers]
+    if min(numbers) < 0 or max(numbers) >= len(classes):
+        raise ValueError(f"A class index is out of range for {len(classes)} names.")
+    return [str(classes[number]) for number in numbers]
