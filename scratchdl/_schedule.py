@@ -19,7 +19,7 @@ class Scheduled:
         self._groups = getattr(optimizer, "param_groups", None) or [vars(optimizer)]
         if "lr" not in self._groups[0]:
             raise TypeError("A schedule needs an optimizer with an `lr` attribute.")
-        self._optimizer, self._schedule = optimizer, schedule
+        self.optimizer, self._schedule = optimizer, schedule
         self._steps, self._steps_taken = steps, 0
 
     def step(self) -> None:
@@ -28,7 +28,7 @@ class Scheduled:
         try:
             for group, rate in zip(self._groups, rates, strict=True):
                 group["lr"] = rate * factor
-            self._optimizer.step()
+            self.optimizer.step()
         finally:
             for group, rate in zip(self._groups, rates, strict=True):
                 group["lr"] = rate

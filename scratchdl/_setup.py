@@ -1,13 +1,17 @@
 """What `train` settles before its first step, while a refusal still loses nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 
 from scratchdl._checks import check_labels, check_positive
+from scratchdl._schedule import Scheduled
 from scratchdl.autograd import AutogradModel, device_of, in_mode
+from scratchdl.data.batches import Batches
 from scratchdl.data.dataset import Dataset
-from scratchdl.models import MLP
+from scratchdl.models import MLP, SoftmaxRegression
 from scratchdl.optim import SGD
 
 
@@ -34,6 +38,27 @@ def count_steps(batches: Any, epochs: int) -> int | None:
         return len(batches) * epochs
     except TypeError:  # a stream does not know its length
         return None
+
+
+@contextmanager
+def autograd_off(model: Any, batches: Any, optimizer: Any) -> Iterator[None]:
+    """Skip autograd's bookkeeping when no user's code, which may need it, will run."""
+    rule = optimizer.optimizer if isinstance(optimizer, Scheduled) else optimizer
+    if not (
+        type(model) in (MLP, SoftmaxRegression)
+        and type(rule) is SGD
+        and type(batches) is Batches
+        and batches.transform is None
+    ):
+        yield
+        return
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        for parameter in model.parameters():
+            if parameter.grad is not None:  # tensors made in that mode are read-only
+                parameter.grad = parameter.grad.clone()
 
 
 def _check_optimizer(model: Any, optimizer: Any) -> None:

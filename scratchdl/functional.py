@@ -22,8 +22,7 @@ def sigmoid(z: Tensor) -> Tensor:
         >>> sd.sigmoid(torch.tensor([-1000.0, 0.0, 2.0])).round(decimals=4)
         tensor([0.0000, 0.5000, 0.8808])
     """
-    # e^89 overflows float32, and autograd would turn that infinity into NaN.
-    return (1 + (-z).clamp(max=80).exp()).reciprocal()
+    return z.sigmoid()  # 1 / (1 + (-z).exp()), in one step that cannot overflow
 
 
 def sigmoid_derivative(a: Tensor) -> Tensor:
@@ -53,7 +52,7 @@ def tanh(z: Tensor) -> Tensor:
         >>> sd.tanh(torch.tensor([-1000.0, 0.0, 1.0]))
         tensor([-1.0000,  0.0000,  0.7616])
     """
-    return 2 * sigmoid(2 * z) - 1
+    return z.tanh()
 
 
 def tanh_derivative(a: Tensor) -> Tensor:

@@ -67,9 +67,10 @@ class SGD:
             theta.sub_(direction, alpha=self.lr)  # theta -= lr * direction
 
     def _velocity(self, index: int, like: Tensor) -> Tensor:
-        if index not in self._velocities:
-            self._velocities[index] = torch.zeros_like(like)
-        self._velocities[index] = self._velocities[index].to(like)  # follows model.to
+        with torch.inference_mode(False):  # it outlives the mode that `train` sets
+            if index not in self._velocities:
+                self._velocities[index] = torch.zeros_like(like)
+            self._velocities[index] = self._velocities[index].to(like)  # after model.to
         return self._velocities[index]
 
 

@@ -112,7 +112,9 @@ def images(
     with _grid(len(tiles), columns, title_lines) as (figure, grid):
         for i, (axes, tile) in enumerate(zip(grid, tiles, strict=True)):
             shown = (tile - lowest) / (highest - lowest)
-            axes.imshow(shown, cmap="gray_r", vmin=0, vmax=1, interpolation="nearest")
+            axes.imshow(
+                shown.numpy(), cmap="gray_r", vmin=0, vmax=1, interpolation="nearest"
+            )
             if true and said and true[i] != said[i]:
                 _title(axes, f"{said[i]}\n(true: {true[i]})", colour="#b34700")
             elif said or true:
@@ -143,7 +145,11 @@ def weights(
     with _grid(len(tiles), columns, int(titles is not None)) as (figure, grid):
         for i, (axes, tile) in enumerate(zip(grid, tiles, strict=True)):
             image = axes.imshow(
-                tile, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest"
+                tile.numpy(),
+                cmap="RdBu_r",
+                vmin=-limit,
+                vmax=limit,
+                interpolation="nearest",
             )
             if titles is not None:
                 _title(axes, str(titles[i]))
@@ -172,7 +178,7 @@ def confusion_matrix(counts: Tensor, classes: Sequence[str] | None = None) -> Fi
         )
     counts, names = counts.cpu(), _names(torch.arange(k), classes, k)
     with _figure(1, 1, height=5.0) as (figure, (axes,)):
-        image = axes.imshow(counts, cmap="Blues", vmin=0)
+        image = axes.imshow(counts.numpy(), cmap="Blues", vmin=0)
         axes.set_xticks(range(k), names, rotation=45, ha="right", parse_math=False)
         axes.set_yticks(range(k), names, parse_math=False)
         axes.set(xlabel="predicted class", ylabel="true class")

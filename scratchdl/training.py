@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from scratchdl._checks import check_count
 from scratchdl._schedule import Scheduled
-from scratchdl._setup import count_steps, prepare
+from scratchdl._setup import autograd_off, count_steps, prepare
 from scratchdl.autograd import device_of, in_mode
 from scratchdl.history import EpochRecorder, History
 from scratchdl.metrics import Data, accuracy
@@ -130,7 +130,7 @@ def _epoch(
 ) -> tuple[float, float]:
     device, recorder = device_of(model), EpochRecorder(history)
     try:
-        with in_mode(model, training=True):
+        with in_mode(model, training=True), autograd_off(model, batches, optimizer):
             for images, labels in batches:
                 images, labels = images.to(device), labels.to(device)
                 loss, outputs = model.backprop(images, labels)
