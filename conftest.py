@@ -17,7 +17,7 @@ for setting in ("SCRATCHDL_SAMPLE", "SCRATCHDL_PROGRESS"):
 
 @pytest.fixture(autouse=True)
 def _example_names(doctest_namespace):
-    doctest_namespace.update(sd=sd, torch=torch)
+    doctest_namespace.update(sd=sd, torch=torch, exercises=sd.exercises)
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,11 @@
 """Neural networks with hand-written, checked gradients, written to be read."""
 
-from scratchdl import plots
+from scratchdl import exercises, plots
 from scratchdl.autograd import AutogradModel
+from scratchdl.checkpoint import load, save
 from scratchdl.data.batches import Batches
 from scratchdl.data.dataset import Dataset
+from scratchdl.data.digit import digit_stages, read_digit
 from scratchdl.data.distortion import Distortion
 from scratchdl.data.idx import DataError
 from scratchdl.data.mnist import load_fashion_mnist, load_mnist
@@ -53,14 +55,19 @@ __all__ = [
     "cosine_decay",
     "count_correct",
     "cross_entropy",
+    "digit_stages",
+    "exercises",
+    "load",
     "load_fashion_mnist",
     "load_mnist",
     "log_softmax",
     "mean_squared_error",
     "one_hot",
     "plots",
+    "read_digit",
     "relu",
     "relu_derivative",
+    "save",
     "sigmoid",
     "sigmoid_derivative",
     "softmax",

@@ -1,0 +1,212 @@
+"""Checkers for gradients."""
+
+import torch
+from torch import Tensor
+
+from scratchdl.exercises._marking import Function, Verdict, mark, normal
+from scratchdl.functional import one_hot, sigmoid, sigmoid_derivative, softmax
+
+
+def _targets(n: int, k: int) -> Tensor:
+    return one_hot(torch.arange(n) * 2 % k, k)
+
+
+def check_weight_gradient(answer: Function) -> Verdict:
+    r"""Check `answer(X, P, Y)`: softmax regression's `(k, d)` weight gradient, from
+    `(n, d)` inputs, `(n, k)` probabilities and `(n, k)` one-hot targets.
+
+    $$\partial L / \partial W = \tfrac{1}{n} (P - Y)^\top X$$
+
+    Examples:
+        >>> exercises.check_weight_gradient(lambda X, P, Y: (P - Y).T @ X)
+        Not yet. The 1/n is missing: the loss is a mean over the batch.
+    """
+    cases = [
+        (normal(n, d), softmax(normal(n, k, seed=1)), _targets(n, k))
+        for n, d, k in ((5, 4, 3), (1, 6, 2))
+    ]
+
+    def solution(X: Tensor, P: Tensor, Y: Tensor) -> Tensor:
+        return (P - Y).T @ X / len(X)
+
+    mistakes: dict[str, Function] = {
+        "The 1/n is missing: the loss is a mean over the batch.": (
+            lambda X, P, Y: (P - Y).T @ X
+        ),
+        "The gradient is transposed: it must have the shape of W, (k, d).": (
+            lambda X, P, Y: solution(X, P, Y).T
+        ),
+        "The gradient is transposed, and the 1/n is missing.": (
+            lambda X, P, Y: X.T @ (P - Y)
+        ),
+        "The sign is flipped: it is P - Y.": lambda X, P, Y: -solution(X, P, Y),
+    }
+    return mark(answer, solution, cases, mistakes)
+
+
+def check_bias_gradient(answer: Function) -> Verdict:
+    r"""Check `answer(delta)`: the `(k,)` bias gradient, from the `(n, k)` matrix
+    $\Delta = \partial L / \partial Z$.
+
+    $$\partial L / \partial b_j = \textstyle\sum_i \Delta_{ij}$$
+
+    Examples:
+        >>> exercises.check_bias_gradient(lambda delta: delta.sum(dim=1))
+        Not yet. The sum runs over the wrong axis: add up the examples (dim=0).
+    """
+    mistakes: dict[str, Function] = {
+        "The sum runs over the wrong axis: add up the examples (dim=0).": (
+            lambda delta: delta.sum(dim=1)
+        ),
+        "You divide by n a second time: delta already holds the 1/n.": (
+            lambda delta: delta.mean(dim=0)
+        ),
+        "You sum over both axes, but each bias needs its own gradient.": torch.sum,
+    }
+    cases = [(normal(4, 4),), (normal(5, 3),), (normal(1, 3),)]
+    return mark(answer, lambda delta: delta.sum(dim=0), cases, mistakes)
+
+
+def check_sigmoid_derivative(answer: Function) -> Verdict:
+    r"""Check `answer(z)`: the sigmoid's slope at each entry of `z`, of any shape.
+
+    $$\sigma'(z) = \sigma(z)\,(1 - \sigma(z))$$
+
+    Examples:
+        >>> exercises.check_sigmoid_derivative(lambda z: z * (1 - z))
+        Not yet. That is the wrong variable: in a(1 - a), a is sigmoid(z), not z.
+    """
+    mistakes: dict[str, Function] = {
+        "That is the wrong variable: in a(1 - a), a is sigmoid(z), not z.": (
+            sigmoid_derivative
+        ),
+        "That is the wrong variable: you apply the sigmoid twice.": (
+            lambda z: sigmoid_derivative(sigmoid(sigmoid(z)))
+        ),
+        "That is the sigmoid itself, not its slope.": sigmoid,
+    }
+    cases = [(2 * normal(4, 3),), (torch.tensor([-20.0, 0.0, 20.0]),)]
+    return mark(answer, lambda z: sigmoid_derivative(sigmoid(z)), cases, mistakes)
+
+
+def check_output_delta(answer: Function) -> Verdict:
+    r"""Check `answer(A, Y)`: $\partial L / \partial Z$ for `(n, k)` sigmoid outputs
+    and one-hot targets, under [`squared_error`][scratchdl.squared_error].
+
+    $$\Delta = \tfrac{2}{n} (A - Y) \odot A \odot (1 - A)$$
+
+    Examples:
+        >>> exercises.check_output_delta(lambda A, Y: 2 * (A - Y) / len(A))
+        Not yet. That is dL/dA. Multiply by the sigmoid's slope to reach dL/dZ.
+    """
+    cases = [(sigmoid(normal(n, k)), _targets(n, k)) for n, k in ((5, 3), (1, 4))]
+
+    def solution(A: Tensor, Y: Tensor) -> Tensor:
+        return 2 * (A - Y) / len(A) * sigmoid_derivative(A)
+
+    mistakes: dict[str, Function] = {
+        "The 1/n is missing: the loss is a mean over the batch.": (
+            lambda A, Y: solution(A, Y) * len(A)
+        ),
+        "The square's factor of 2 is missing.": lambda A, Y: solution(A, Y) / 2,
+        "You also divide by the number of classes, but the loss sums over them.": (
+            lambda A, Y: solution(A, Y) / A.shape[1]
+        ),
+        "The sign is flipped: it is A - Y.": lambda A, Y: -solution(A, Y),
+        "That is dL/dA. Multiply by the sigmoid's slope to reach dL/dZ.": (
+            lambda A, Y: 2 * (A - Y) / len(A)
+        ),
+        "The slope is taken of the wrong variable: A has been through the sigmoid "
+        "already, so the slope is A * (1 - A).": (
+            lambda A, Y: 2 * (A - Y) / len(A) * sigmoid_derivative(sigmoid(A))
+        ),
+    }
+    return mark(answer, solution, cases, mistakes)
+
+
+def check_hidden_delta(answer: Function) -> Verdict:
+    r"""Check `answer(delta, W, A)`: the step back to a sigmoid layer with `(n, h)`
+    activations, from the next layer's `(n, k)` delta and `(k, h)` weights.
+
+    $$(\Delta W) \odot A \odot (1 - A)$$
+
+    Examples:
+        >>> exercises.check_hidden_delta(lambda delta, W, A: delta @ W)
+        Not yet. That is dL/dA. Multiply by the sigmoid's slope to reach dL/dZ.
+    """
+    cases = [
+        (normal(n, k), normal(k, h, seed=1), sigmoid(normal(n, h, seed=2)))
+        for n, k, h in ((4, 4, 4), (5, 3, 6))
+    ]
+
+    def solution(delta: Tensor, W: Tensor, A: Tensor) -> Tensor:
+        return (delta @ W) * sigmoid_derivative(A)
+
+    mistakes: dict[str, Function] = {
+        "That is dL/dA. Multiply by the sigmoid's slope to reach dL/dZ.": (
+            lambda delta, W, A: delta @ W
+        ),
+        "W is transposed: the forward pass uses W.T, so the way back uses W.": (
+            lambda delta, W, A: solution(delta, W.T, A)
+        ),
+        "The slope is taken of the wrong variable: A has been through the sigmoid "
+        "already, so the slope is A * (1 - A).": (
+            lambda delta, W, A: solution(delta, W, sigmoid(A))
+        ),
+        "You divide by n a second time: delta already holds the 1/n.": (
+            lambda delta, W, A: solution(delta, W, A) / len(A)
+        ),
+    }
+    return mark(answer, solution, cases, mistakes)
+
+
+def check_relu_backward(answer: Function) -> Verdict:
+    r"""Check `answer(G, Z)`: $\partial L / \partial Z$ through a ReLU, from
+    $G = \partial L / \partial A$. All three have shape `(n, h)`.
+
+    $$G \odot [Z > 0]$$
+
+    Examples:
+        >>> exercises.check_relu_backward(lambda G, Z: G * (G > 0))
+        Not yet. The gate tests the wrong variable: it opens where Z > 0.
+    """
+    mistakes: dict[str, Function] = {
+        "The gate tests the wrong variable: it opens where Z > 0.": (
+            lambda G, Z: G * (G > 0)
+        ),
+        "You multiply by ReLU's value, not by its slope, which is 0 or 1.": (
+            lambda G, Z: G * Z.clamp(min=0)
+        ),
+        "That is the slope alone. Multiply it by G.": lambda G, Z: Z > 0,
+    }
+    cases = [(normal(5, 4), normal(5, 4, seed=1))]
+    return mark(answer, lambda G, Z: G * (Z > 0), cases, mistakes)
+
+
+def check_finite_difference(answer: Function) -> Verdict:
+    r"""Check `answer(f, x, eps)`: the centred estimate of the slope of `f` at the
+    number `x`.
+
+    $$\frac{f(x + \varepsilon) - f(x - \varepsilon)}{2 \varepsilon}$$
+
+    Examples:
+        >>> exercises.check_finite_difference(lambda f, x, e: (f(x + e) - f(x)) / e)
+        Not yet. That is a one-sided difference. Step both ways from x.
+    """
+    mistakes: dict[str, Function] = {
+        "That is a one-sided difference. Step both ways from x.": (
+            lambda f, x, eps: (f(x + eps) - f(x)) / eps
+        ),
+        "The two points are 2 * eps apart, so divide by that.": (
+            lambda f, x, eps: (f(x + eps) - f(x - eps)) / eps
+        ),
+        "Brackets are missing: `/ 2 * eps` multiplies by eps.": (
+            lambda f, x, eps: (f(x + eps) - f(x - eps)) / 2 * eps
+        ),
+    }
+
+    def solution(f: Function, x: float, eps: float) -> float:
+        return float(f(x + eps) - f(x - eps)) / (2 * eps)
+
+    cases = [(lambda x: x**3, 2.0, 0.1), (lambda x: 1 / x, -0.5, 0.01)]
+    return mark(answer, solution, cases, mistakes)

@@ -1,0 +1,78 @@
+"""Checkers for the update rule."""
+
+import math
+
+from torch import Tensor
+
+from scratchdl.exercises._marking import Function, Verdict, mark, normal
+from scratchdl.optim import cosine_decay
+
+
+def check_momentum_step(answer: Function) -> Verdict:
+    r"""Check `answer(theta, v, g, lr, mu)`: the new `(theta, v)` after one step with
+    momentum. The three tensors have one shape.
+
+    $$v \leftarrow \mu v + g, \qquad \theta \leftarrow \theta - \eta v$$
+
+    Examples:
+        >>> def step(theta, v, g, lr, mu):
+        ...     return theta - lr * v, mu * v + g
+        >>> exercises.check_momentum_step(step)
+        Not yet. You step with the old velocity. Update v first.
+    """
+
+    def solution(
+        theta: Tensor, v: Tensor, g: Tensor, lr: float, mu: float
+    ) -> tuple[Tensor, Tensor]:
+        v = mu * v + g
+        return theta - lr * v, v
+
+    mistakes: dict[str, Function] = {
+        "You step with the old velocity. Update v first.": (
+            lambda theta, v, g, lr, mu: (theta - lr * v, mu * v + g)
+        ),
+        "You step along the gradient, not along the velocity.": (
+            lambda theta, v, g, lr, mu: (theta - lr * g, mu * v + g)
+        ),
+        "You step uphill. Subtract lr * v.": (
+            lambda theta, v, g, lr, mu: solution(theta, v, g, -lr, mu)
+        ),
+        "You scale the gradient by 1 - mu. Here it is added whole.": (
+            lambda theta, v, g, lr, mu: solution(theta, v, (1 - mu) * g, lr, mu)
+        ),
+        "The results are swapped. Return theta, then v.": (
+            lambda *arguments: solution(*arguments)[::-1]
+        ),
+    }
+    tensors = [normal(3, 2, seed=seed) for seed in range(3)]
+    cases = [(*tensors, 0.05, 0.9), (*tensors, 0.3, 0.6)]
+    return mark(answer, solution, cases, mistakes)
+
+
+def check_cosine_schedule(answer: Function) -> Verdict:
+    r"""Check `answer(lr, step, steps)`: the learning rate after `step` of `steps`.
+
+    $$\eta\,\frac{1 + \cos(\pi t)}{2}, \qquad t = \text{step} / \text{steps}$$
+
+    Examples:
+        >>> exercises.check_cosine_schedule(lambda lr, i, n: sd.cosine_decay(i / n))
+        Not yet. That is the factor alone. Multiply it by lr.
+    """
+    mistakes: dict[str, Function] = {
+        "That is the factor alone. Multiply it by lr.": (
+            lambda lr, step, steps: cosine_decay(step / steps)
+        ),
+        "The angle needs a factor of pi, to reach half a turn at the end.": (
+            lambda lr, step, steps: lr * cosine_decay(step / steps / math.pi)
+        ),
+        "It starts at twice lr. Divide by 2.": (
+            lambda lr, step, steps: 2 * lr * cosine_decay(step / steps)
+        ),
+        "A bare cosine goes negative. Shift and halve it: (1 + cos) / 2.": (
+            lambda lr, step, steps: lr * math.cos(math.pi * step / steps)
+        ),
+    }
+    cases = [(0.2, 30, 100), (0.2, 0, 100), (0.5, 7, 8), (0.5, 8, 8)]
+    return mark(
+        answer, lambda lr, step, steps: lr * cosine_decay(step / steps), cases, mistakes
+    )
