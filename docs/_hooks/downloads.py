@@ -1,0 +1,101 @@
+"""A page as a notebook and as a script, free of what only MkDocs understands."""
+
+import base64
+import posixpath
+import re
+import textwrap
+from urllib.parse import urlsplit
+
+import jupytext
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import Files
+from mkdocs.utils import get_relative_url
+from nbformat import v4
+
+from compose import SAMPLE_BANNER, Output, below_title, fill
+from runs import Run
+
+ADMONITION = re.compile(r'(?m)^(\?\?\?|!!!) \w+ "(.+)"((?:\n+    .*)*)')
+API_LINK = re.compile(r"\[([^\]]+)\]\[scratchdl[\w.]*\]")
+PAGE_LINK = re.compile(r"\[([^\]]+)\]\(([\w./-]+\.(?:md|py|safetensors))?(#[\w-]+)?\)")
+NOTE = "*Numbers and tables in the text come from the site's build of this page.*"
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+def buttons(run: Run, config: MkDocsConfig) -> str:
+    stem = get_relative_url(f"downloads/{run.name}", run.uri)
+    links = [
+        f"[Download notebook]({stem}.ipynb){{ .md-button download }}",
+        f"[Download script]({stem}.py){{ .md-button download }}",
+    ]
+    repository = urlsplit(config.repo_url or "")
+    if repository.hostname == "github.com":  # Colab opens notebooks only from there
+        links.append(
+            "[Open in Colab](https://colab.research.google.com/github/"
+            f"{repository.path.strip('/').removesuffix('.git')}/blob/gh-pages/"
+            f"downloads/{run.name}.ipynb){{ .md-button }}"
+        )
+    return " ".join(links) + "\n{ .downloads }"
+
+
+def render_downloads(
+    run: Run, runs: dict[str, Run], files: Files, config: MkDocsConfig, on_sample: bool
+) -> dict[str, str]:
+    """The text of both downloads, by their place in the site."""
+
+    def portable(text: str) -> str:
+        text = fill(text, run.uri, runs, draw=lambda _: "")
+        text = ADMONITION.sub(_portable_admonition, API_LINK.sub(r"\1", text))
+        text = PAGE_LINK.sub(lambda link: _link(link, run, files, config), text)
+        return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+    notebook, script = [], []
+    for index, cell in enumerate(run.cells):
+        if cell.kind in ("code", "solution"):
+            folded = {"jupyter": {"source_hidden": True}} if cell.kind != "code" else {}
+            notebook.append(v4.new_code_cell(cell.source, metadata=folded))
+            script.append(v4.new_code_cell(cell.source))
+            continue
+        texts = [o["text"] for o in cell.outputs if o["kind"] == "markdown"]
+        text = cell.source if cell.kind == "prose" else "\n\n".join(texts)
+        if index == 0:
+            text = below_title(text, SAMPLE_BANNER if on_sample else NOTE)
+        if text:
+            notebook.append(v4.new_markdown_cell(portable(text)))
+            plain = re.sub(r"</?(details|summary)>\n?", "", portable(text))
+            script.append(v4.new_markdown_cell(plain.strip()))
+        for figure in (o for o in cell.outputs if o["kind"] == "figure"):
+            notebook.append(v4.new_markdown_cell(_embedded(figure, run)))
+    if config.repo_url:
+        notebook.insert(1, v4.new_code_cell(f"%pip install -q git+{config.repo_url}"))
+
+    bare = {"jupytext": {"notebook_metadata_filter": "-all"}}
+    return {
+        f"downloads/{run.name}.ipynb": jupytext.writes(
+            v4.new_notebook(cells=notebook, metadata={"kernelspec": KERNEL}), "ipynb"
+        ),
+        f"downloads/{run.name}.py": jupytext.writes(
+            v4.new_notebook(cells=script, metadata=bare), "py:percent"
+        ),
+    }
+
+
+def _portable_admonition(match: re.Match[str]) -> str:
+    title, body = match[2], textwrap.dedent(match[3]).strip()
+    if match[1] == "???":
+        return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+    return textwrap.indent(f"**{title}**\n\n{body}", "> ", lambda _: True)
+
+
+def _link(link: re.Match[str], run: Run, files: Files, config: MkDocsConfig) -> str:
+    """A link to the published site, or only its text if that has no address yet."""
+    target = posixpath.join(posixpath.dirname(run.uri), link[2]) if link[2] else run.uri
+    file = files.get_file_from_path(posixpath.normpath(target))
+    if file is None or not config.site_url:
+        return link[1]
+    return f"[{link[1]}]({config.site_url}{file.url}{link[3] or ''})"
+
+
+def _embedded(figure: Output, run: Run) -> str:
+    content = base64.b64encode(run.files[figure["uri"]].read_bytes()).decode()
+    return f"![{figure['alt']}](data:image/webp;base64,{content})"

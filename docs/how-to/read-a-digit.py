@@ -1,0 +1,101 @@
+# %% [markdown]
+r"""
+# Read your own digit
+
+A network trained on MNIST expects digits prepared as MNIST's were. A photo that is only
+shrunk and inverted has the wrong size, position and pen, and is often misread.
+[`sd.read_digit`][scratchdl.read_digit] does the preparing.
+
+## Get a model and a picture
+
+This small model trains in moments. For a better one, download
+[this site's model](../models/mnist-mlp.safetensors) and open it with
+[`sd.load`][scratchdl.load].
+"""
+
+# %%
+import matplotlib.pyplot as plt
+import scratchdl as sd
+from PIL import Image, ImageDraw
+
+train_set, _ = sd.load_mnist()
+model = sd.MLP(784, 100, 10, activation="relu", loss="cross_entropy", seed=1)
+batches = sd.Batches(train_set, 100, shuffle=True, seed=1)
+optimizer = sd.SGD(model.parameters(), lr=0.1, momentum=0.9)
+history = sd.train(
+    model, batches, optimizer, 3, schedule=sd.cosine_decay, progress=False
+)
+
+# %% [markdown]
+r"""
+Write one digit on paper, and photograph it so that the paper fills most of the frame.
+So that this page runs as it stands, we draw a stand-in: a thin blue 2, on lined paper
+that darkens towards the bottom.
+"""
+
+# %%
+shade = Image.linear_gradient("L").resize((480, 360))
+photo = shade.point(lambda level: 240 - level // 3).convert("RGB")
+pen = ImageDraw.Draw(photo)
+for y in range(20, 360, 45):
+    pen.line([(0, y), (480, y + 12)], fill=(135, 150, 175), width=2)
+pen.arc([250, 80, 350, 180], start=180, end=40, fill="navy", width=4)
+pen.line([(338, 160), (245, 270), (370, 262)], fill="navy", width=4)
+pen.ellipse([80, 290, 85, 295], fill="black")  # a speck of dirt
+photo.save("stand-in-digit.png")
+
+# %% [markdown]
+r"""
+## Read it
+"""
+
+# %%
+digit = sd.read_digit("stand-in-digit.png")  # or the path of your photo
+probability, answer = model(digit)[0].max(dim=0)
+print(f"{answer} with probability {probability:.2f}")
+
+# %% [markdown]
+r"""
+## See each stage
+
+If an answer is wrong, [`sd.digit_stages`][scratchdl.digit_stages] shows where things
+went astray.
+"""
+
+# %% alt="Six stages: the shaded, lined picture of a 2; its ink on white; the ink without the lines; the stroke without the speck; the stroke cropped and thickened; and the final 28 by 28 digit."
+stages = sd.digit_stages("stand-in-digit.png")
+_, grid = plt.subplots(2, 3, figsize=(6, 3.6), layout="constrained")
+for axes, (name, pixels) in zip(grid.flat, stages.items(), strict=True):
+    axes.imshow(pixels, cmap="gray_r", interpolation="nearest")
+    axes.set(title=name, xticks=[], yticks=[])
+plt.show()
+
+# %% tags=["build"]
+from site_build import expect
+
+expect(answer == 2, "the stand-in is read as a 2")
+
+# %% [markdown]
+r"""
+| Stage | What has been done |
+| --- | --- |
+| picture | Turned upright, given paper behind any transparency, and shrunk. A small digit is found first and then cropped. |
+| ink | The paper's brightness, shadows included, is estimated and taken away. Light ink on dark works too. |
+| without rules | Straight lines that cross the picture are subtracted. |
+| strokes | The main mark is kept with the pieces near it. Specks and distant marks are dropped. |
+| pen adjusted | Cropped, and thickened or thinned towards MNIST's stroke width. |
+| digit | Scaled to fit 20 × 20, with its centre of mass at index (14, 14) of 28 × 28. |
+
+## Limits
+
+- It reads one upright digit. It does not split a number, and it takes any mark that is
+  not a speck or a blot for a digit.
+- The paper should span at least half the picture, with ruled lines within 15° of level
+  and fainter than the pen.
+- Ink must differ from the paper in brightness, not only in hue.
+- Images over 51 megapixels are refused. Convert HEIC photos to JPEG first.
+- MNIST was written in the United States. A 1 with a long upstroke is rare in it, and may
+  be read as a 7.
+- The tests use MNIST digits rendered in twenty ways, and digits drawn as paths. They
+  include no real photographs.
+"""

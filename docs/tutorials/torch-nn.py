@@ -1,0 +1,371 @@
+# %% [markdown]
+r"""
+# The same thing in torch.nn
+
+Most PyTorch code writes no gradient, no update rule and no batching. Here you start
+from a network that is all by hand, and swap one piece at a time for PyTorch's own.
+After each swap you train again and compare the loss at every step. The five runs lie
+on one curve, so there is nothing in these tools that you have not already built:
+
+{{ curves }}
+
+## Everything by hand
+
+We use the ReLU network with cross-entropy and momentum from
+[From 94% to 99%](from-94-to-99.py), small and on few images, since we want to compare
+and not to win. For runs to match, they need the same starting weights and the same
+batches, so we fix both now.
+"""
+
+# %%
+import tempfile
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import scratchdl as sd
+import torch
+from torch import nn
+
+plt.style.use(sd.plots.STYLE)
+
+train_set, _ = sd.load_mnist()
+images, labels = train_set[:2000]
+
+generator = torch.Generator().manual_seed(1)
+start = [
+    (2 / 784) ** 0.5 * torch.randn(50, 784, generator=generator),  # W1
+    torch.zeros(50),  # b1
+    (2 / 50) ** 0.5 * torch.randn(10, 50, generator=generator),  # W2
+    torch.zeros(10),  # b2
+]
+order = torch.randperm(2000, generator=generator).split(50)
+batches = [(images[rows], labels[rows]) for rows in order]
+lr, mu = 0.05, 0.9
+
+# %% tags=["build"]
+import time
+
+from site_build import expect, run_details, table
+
+began = time.perf_counter()
+
+# %% [markdown]
+r"""
+The update rule is SGD with momentum. Then comes one epoch, with the forward pass and
+backprop written out. $X$ is `(n, 784)`, $A_1$ is `(n, 50)` and $Z_2$ is `(n, 10)`.
+"""
+
+
+# %%
+def update(parameters, velocities):
+    for theta, v in zip(parameters, velocities, strict=True):
+        v *= mu
+        v += theta.grad
+        theta -= lr * v
+
+
+def loss_of(Z, y):
+    Z = Z - Z.amax(dim=1, keepdim=True)
+    log_P = Z - Z.exp().sum(dim=1, keepdim=True).log()
+    return -log_P[range(len(y)), y].mean(), log_P.exp()
+
+
+W1, b1, W2, b2 = parameters = [p.clone() for p in start]
+velocities = [torch.zeros_like(p) for p in start]
+by_hand = []
+for batch, y in batches:
+    X = batch.flatten(1)
+    A1 = (X @ W1.T + b1).clamp(min=0)
+    loss, P = loss_of(A1 @ W2.T + b2, y)
+
+    delta2 = (P - torch.eye(10)[y]) / len(y)
+    delta1 = (delta2 @ W2) * (A1 > 0)
+    W2.grad, b2.grad = delta2.T @ A1, delta2.sum(dim=0)
+    W1.grad, b1.grad = delta1.T @ X, delta1.sum(dim=0)
+
+    update(parameters, velocities)
+    by_hand.append(loss.item())
+
+print(f"the loss goes from {by_hand[0]:.6f} to {by_hand[-1]:.6f}")
+
+# %% [markdown]
+r"""
+We will hold each new run against that one.
+"""
+
+# %%
+runs, gaps = {"by hand": by_hand}, {}
+
+
+def compare(name, losses):
+    runs[name] = losses
+    gaps[name] = (torch.tensor(losses) - torch.tensor(by_hand)).abs().max()
+    print(f"last loss {losses[-1]:.6f}, largest gap {gaps[name]:.0e}")
+
+
+# %% [markdown]
+r"""
+## Swap backprop for autograd
+
+Once a tensor is marked with `requires_grad_()`, every result computed from it
+remembers the operation that made it. `loss.backward()` walks that record from the end
+to the start and applies each operation's derivative, as you did. The four gradient
+lines become one. Two new duties come with it:
+
+- `backward()` *adds* to `.grad`, because a tensor that is used twice gets a gradient
+  from each use. So clear the last step's gradients first.
+- The update is not part of the model, so hide it with `torch.no_grad()`.
+"""
+
+# %%
+W1, b1, W2, b2 = parameters = [p.clone().requires_grad_() for p in start]
+velocities = [torch.zeros_like(p) for p in start]
+losses = []
+for batch, y in batches:
+    A1 = (batch.flatten(1) @ W1.T + b1).clamp(min=0)
+    loss, _ = loss_of(A1 @ W2.T + b2, y)
+
+    for theta in parameters:
+        theta.grad = None
+    loss.backward()
+
+    with torch.no_grad():
+        update(parameters, velocities)
+    losses.append(loss.item())
+
+compare("autograd", losses)
+
+# %% [markdown]
+r"""
+What gap there is comes from doing the same sums in another order, and rounding.
+
+## Swap the tensors for a module
+
+An `nn.Module` is an object that holds parameters and a forward pass. `nn.Linear(d, h)`
+holds a weight of shape `(h, d)` and a bias, and computes $X W^\top + b$.
+`nn.Sequential` chains modules. A new layer draws its own random weights, so we copy
+ours over them.
+"""
+
+
+# %%
+def make_module():
+    module = nn.Sequential(
+        nn.Flatten(), nn.Linear(784, 50), nn.ReLU(), nn.Linear(50, 10)
+    )
+    with torch.no_grad():
+        for theirs, ours in zip(module.parameters(), start, strict=True):
+            theirs.copy_(ours)
+    return module
+
+
+for name, parameter in make_module().named_parameters():
+    print(name, tuple(parameter.shape))
+
+# %% [markdown]
+r"""
+The module ends in logits, with no softmax. `nn.CrossEntropyLoss` is our `loss_of`: it
+takes logits, and does the safe logarithm of softmax itself.
+"""
+
+# %%
+module, criterion = make_module(), nn.CrossEntropyLoss()
+velocities = [torch.zeros_like(p) for p in start]
+losses = []
+for batch, y in batches:
+    loss = criterion(module(batch), y)
+    module.zero_grad()
+    loss.backward()
+    with torch.no_grad():
+        update(module.parameters(), velocities)
+    losses.append(loss.item())
+
+compare("nn.Module", losses)
+
+# %% [markdown]
+r"""
+## Swap the update for an optimizer
+
+An **optimizer** holds the parameters, the settings and the velocities. Its `step()` is
+our `update`. What is left is the loop that you will meet in nearly all PyTorch code.
+"""
+
+
+# %%
+def fit(module, batches):
+    optimizer = torch.optim.SGD(module.parameters(), lr=lr, momentum=mu)
+    losses = []
+    for batch, y in batches:
+        loss = criterion(module(batch), y)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        losses.append(loss.item())
+    return losses
+
+
+compare("torch.optim", fit(make_module(), batches))
+
+# %% [markdown]
+r"""
+## Swap the batches for a DataLoader
+
+Our batches are slices of one tensor. Data that is too large for memory must be read as
+it is needed, and PyTorch splits that job in two. A **data set** returns one example
+for an index, and a `DataLoader` asks it for examples and stacks them into batches.
+
+torchvision's `ImageFolder` is a data set for image files with a folder for each class.
+We write our digits out in that way. `ToTensor` turns each file's bytes back into
+floats from 0 to 1.
+"""
+
+# %%
+from torch.utils.data import DataLoader
+from torchvision import datasets, transforms
+
+folder = tempfile.TemporaryDirectory()
+for index, (image, label) in enumerate(zip(images, labels, strict=True)):
+    path = Path(folder.name, str(int(label)), f"{index}.png")
+    path.parent.mkdir(exist_ok=True)
+    transforms.ToPILImage()((255 * image).round().byte()).save(path)
+
+steps = transforms.Compose([transforms.Grayscale(), transforms.ToTensor()])
+files = datasets.ImageFolder(folder.name, transform=steps)
+image, label = files[0]
+print(len(files), "examples of shape", tuple(image.shape))
+
+# %% [markdown]
+r"""
+You would normally write `DataLoader(files, batch_size=50, shuffle=True)`. To get our
+very batches, we put the files back in their first order and give the loader the rows.
+"""
+
+# %%
+files.samples.sort(key=lambda sample: int(Path(sample[0]).stem))
+loader = DataLoader(files, batch_sampler=[rows.tolist() for rows in order])
+
+compare("DataLoader", fit(make_module(), loader))
+
+# %% [markdown]
+r"""
+A loader handles each image separately in Python, which for a network this small costs
+[far more than the training](../about/speed.md). If your data fits in memory, keep it
+in a tensor.
+
+## All five runs
+"""
+
+# %% name="curves" alt="The loss falling over forty steps. Four kinds of marker, one for each swap, lie exactly on the line of the hand-written run."
+plt.plot(by_hand, color="black", linewidth=1, label="by hand")
+for first, (name, marker) in enumerate(zip(gaps, "os^D", strict=True)):
+    shown = range(first, len(by_hand), 4)  # take turns, or one hides the rest
+    plt.plot(shown, runs[name][first::4], marker, label=name)
+plt.xlabel("step")
+plt.ylabel("loss")
+plt.legend()
+plt.show()
+
+# %% [markdown]
+r"""
+## The same run with the package
+
+[`sd.train`][scratchdl.train] takes these pieces in any mix. Here it trains a module
+with our optimizer, and then our hand-written model with PyTorch's optimizer and loader.
+"""
+
+# %%
+module = make_module()
+optimizer = sd.SGD(module.parameters(), lr=lr, momentum=mu)
+history = sd.train(module, batches, optimizer, epochs=1, progress=False)
+compare("sd.train, a module", history.batch_loss)
+
+model = sd.MLP(784, 50, 10, activation="relu", loss="cross_entropy", seed=1)
+optimizer = torch.optim.SGD(model.parameters(), lr=lr, momentum=mu)
+history = sd.train(model, loader, optimizer, epochs=1, progress=False)
+compare("sd.train, sd.MLP", history.batch_loss)
+folder.cleanup()
+
+# %% tags=["build"]
+for name, gap in gaps.items():
+    expect(gap < 1e-4, f"{name} leaves the losses unchanged")
+table(
+    ["Run", "Last loss", "Largest gap"],
+    [
+        [name, f"{run[-1]:.6f}", f"{gaps[name]:.0e}" if name in gaps else ""]
+        for name, run in runs.items()
+    ],
+)
+run_details("seed 1", time.perf_counter() - began)
+
+# %% [markdown]
+r"""
+## Exercises
+
+**1. Forget to clear.** Take a new module and call `backward()` twice on the loss of
+the same batch, with no `zero_grad()` between. Predict how the gradient changes, then
+look.
+
+??? tip "Hint"
+    Compute the loss anew each time, and keep a `.clone()` of the first gradient.
+
+??? success "Solution"
+    It doubles. In a loop, each step would use the sum of all the gradients so far.
+"""
+
+# %% tags=["solution"]
+module, (batch, y) = make_module(), batches[0]
+criterion(module(batch), y).backward()
+once = module[1].weight.grad.clone()
+criterion(module(batch), y).backward()
+growth = module[1].weight.grad.norm() / once.norm()
+print(f"the gradient is {growth:.1f} times as large")
+
+# %% [markdown]
+r"""
+**2. One softmax too many.** Append `nn.Softmax(dim=1)` to the module and train it with
+`fit`. It still learns, but its loss can never fall below a certain value. Which?
+
+??? tip "Hint"
+    The loss now takes probabilities for logits. At best they are one 1 and nine 0s.
+
+??? success "Solution"
+    The right class then gets $e / (e + 9)$, and the loss is $\log(1 + 9/e)$. A loss that
+    stalls near 1.46 with ten classes is the mark of this bug.
+"""
+
+# %% tags=["solution"]
+doubled = fit(make_module().append(nn.Softmax(dim=1)), batches * 5)
+floor = torch.tensor(1 + 9 / torch.e).log()
+print(f"lowest loss {min(doubled):.3f}, and the floor is {floor:.3f}")
+
+# %% [markdown]
+r"""
+**3. Your own layer.** Write a class `MyLinear(nn.Module)` that is made from a weight
+and a bias and acts like `nn.Linear`. Build the network from it, and `compare` its run.
+
+??? tip "Hint"
+    Call `super().__init__()`, wrap each tensor in `nn.Parameter`, and write `forward`.
+
+??? success "Solution"
+    Assigning an `nn.Parameter` to an attribute is what puts it in `parameters()`.
+"""
+
+
+# %% tags=["solution"]
+class MyLinear(nn.Module):
+    def __init__(self, W, b):
+        super().__init__()
+        self.W, self.b = nn.Parameter(W.clone()), nn.Parameter(b.clone())
+
+    def forward(self, X):
+        return X @ self.W.T + self.b
+
+
+first, second = MyLinear(*start[:2]), MyLinear(*start[2:])
+mine = nn.Sequential(nn.Flatten(), first, nn.ReLU(), second)
+compare("MyLinear", fit(mine, batches))
+
+# %% tags=["build"]
+expect(abs(growth - 2) < 1e-4, "the gradient doubles")
+expect(floor <= min(doubled) < doubled[0], "it learns, down to a floor")
+expect(gaps["MyLinear"] < 1e-4, "MyLinear acts like nn.Linear")

@@ -1,0 +1,516 @@
+# %% [markdown]
+r"""
+# When training goes wrong
+
+A broken network seldom crashes. It runs, prints numbers, and learns badly or not at
+all. In this tutorial you break the network from [Backprop by hand](mlp.py) on
+purpose, in six ways. Each time you see the symptom, run the test that finds the
+cause, and fix it. One wrong number is enough to make all this difference:
+
+{{ rates }}
+
+## A network to break
+
+This is the same network, with its parameters inside the object so that we can make
+many. The two steps that we will tamper with are methods of their own.
+
+We are about to compare settings, and that must not be done on the test set, or it
+would no longer be new to the model. So we hold out a tenth of the training set as a
+**validation set**, and fit on the rest.
+"""
+
+# %%
+import matplotlib.pyplot as plt
+import scratchdl as sd
+import torch
+
+plt.style.use(sd.plots.STYLE)
+
+train_set, _ = sd.load_mnist()
+fit_set, validation_set = train_set.split(len(train_set) // 10, seed=1)
+images, labels = fit_set[:100]
+
+
+# %%
+class Network:
+    def __init__(self, std=0.1):
+        generator = torch.Generator().manual_seed(1)
+        self.W1 = std * torch.randn(50, 784, generator=generator)
+        self.W2 = std * torch.randn(10, 50, generator=generator)
+        self.b1, self.b2 = torch.zeros(50), torch.zeros(10)
+
+    def parameters(self):
+        return [self.W1, self.b1, self.W2, self.b2]
+
+    def forward(self, images):
+        X = images.flatten(1)
+        A1 = (X @ self.W1.T + self.b1).sigmoid()
+        return X, A1, A1 @ self.W2.T + self.b2
+
+    def __call__(self, images):
+        _, _, Z2 = self.forward(images)
+        return Z2
+
+    def loss_and_delta(self, Z2, Y):
+        A2, n = Z2.sigmoid(), len(Y)
+        return ((A2 - Y) ** 2).sum() / n, 2 * (A2 - Y) / n * A2 * (1 - A2)
+
+    def bias_gradient(self, delta):
+        return delta.sum(dim=0)
+
+    def backprop(self, images, labels):
+        X, A1, Z2 = self.forward(images)
+        loss, delta2 = self.loss_and_delta(Z2, torch.eye(10)[labels])
+        delta1 = (delta2 @ self.W2) * A1 * (1 - A1)
+        self.W2.grad, self.b2.grad = delta2.T @ A1, self.bias_gradient(delta2)
+        self.W1.grad, self.b1.grad = delta1.T @ X, self.bias_gradient(delta1)
+        return loss, Z2
+
+
+# %% [markdown]
+r"""
+Every experiment is one epoch of SGD. We use a learning rate of 1, ten times the
+recipe's, so that one epoch is enough to tell. The healthy run is what we compare with.
+"""
+
+
+# %%
+def run(network, lr=1.0, pixel_scale=1):
+    """Train for an epoch. Return the losses and the validation accuracy."""
+    losses = []
+    for images, labels in sd.Batches(fit_set, 100, shuffle=True, seed=1):
+        loss, _ = network.backprop(pixel_scale * images, labels)
+        for parameter in network.parameters():
+            parameter -= lr * parameter.grad
+        losses.append(loss.item())
+    accuracy = sd.accuracy(lambda x: network(pixel_scale * x), validation_set)
+    return losses, accuracy
+
+
+def compare(runs):
+    """Plot each run's loss, smoothed over ten steps."""
+    _, axes = plt.subplots(figsize=(6, 2.8))
+    styles = ["-", "--", "-.", ":"]
+    for index, (name, (losses, accuracy)) in enumerate(runs.items()):
+        smooth = torch.tensor(losses).unfold(0, 10, 1).mean(dim=1)
+        axes.plot(smooth, styles[index], label=f"{name}: {accuracy:.1%}")
+    axes.set(xlabel="step", ylabel="loss", ylim=(0, None))
+    axes.legend(title="validation accuracy", loc=(1.02, 0.3))
+    plt.show()
+
+
+healthy = run(Network())
+print(f"validation accuracy {healthy[1]:.1%}")
+
+# %% tags=["build"]
+import time
+
+from site_build import (
+    expect,
+    expect_correct,
+    expect_on_full_data,
+    run_details,
+)
+
+start = time.perf_counter()
+expect(sd.check_gradients(Network(), images, labels), "it starts out right")
+
+# %% [markdown]
+r"""
+## 1. The loss is NaN
+
+Here are softmax and cross-entropy, typed in just as the formulas read. Each row of
+`Z` is one example whose label is class 1.
+"""
+
+
+# %%
+def naive_loss(Z, y):
+    P = Z.exp() / Z.exp().sum(dim=1, keepdim=True)
+    return -P[range(len(y)), y].log()
+
+
+Z = torch.tensor([[1.0, 2.0], [1.0, 100.0], [60.0, -60.0]])
+y = torch.tensor([1, 1, 1])
+print(naive_loss(Z, y))
+
+# %% [markdown]
+r"""
+NaN means "not a number". It spreads through all that it touches, so one such step
+ruins every weight. To find its source, print the steps in order and look for the
+first that is not finite.
+"""
+
+# %%
+print("exp:", Z.exp(), sep="\n")
+print("P:", Z.exp() / Z.exp().sum(dim=1, keepdim=True), sep="\n")
+
+# %% [markdown]
+r"""
+There are two faults. A 32-bit float ends near $e^{88}$, so in the second row `exp`
+**overflows**, and infinity over infinity is NaN. In the third row a probability is so
+small that it rounds to 0, and its logarithm is infinite.
+
+Subtracting each row's maximum cures the first. Computing $\log P$ straight from the
+logits cures the second.
+"""
+
+
+# %%
+def log_softmax(Z):
+    Z = Z - Z.amax(dim=1, keepdim=True)
+    return Z - Z.exp().sum(dim=1, keepdim=True).log()
+
+
+print(-log_softmax(Z)[range(3), y])
+
+# %% tags=["build"]
+naive = naive_loss(Z, y)
+expect(naive[1].isnan() and naive[2].isinf(), "the naive loss fails twice")
+expect(log_softmax(Z).isfinite().all(), "the careful loss is finite")
+
+# %% [markdown]
+r"""
+## 2. A wrong gradient that still trains
+
+These two bugs give no error and no NaN. The first is in the published recipe: it
+reports the error *averaged* over the ten outputs, but uses the gradient of their
+*sum*. The second sums a bias's gradient over the wrong axis. That gives the wrong
+shape, and a hasty `.mean()` has hushed the complaint.
+"""
+
+
+# %% alt="Three falling loss curves. The run with the wrong bias gradient lies almost on the healthy one, and the run with the factor of ten has the same shape at a tenth of the height."
+class FactorOfTen(Network):
+    def loss_and_delta(self, Z2, Y):
+        loss, delta2 = super().loss_and_delta(Z2, Y)
+        return loss / 10, delta2
+
+
+class WrongAxis(Network):
+    def bias_gradient(self, delta):
+        return delta.sum(dim=1).mean().repeat(delta.shape[1])
+
+
+buggy = {"factor of ten": run(FactorOfTen()), "wrong axis": run(WrongAxis())}
+compare({"healthy": healthy, **buggy})
+
+# %% [markdown]
+r"""
+Both train well. A gradient ten times too large is only a larger learning rate, and the
+weights cover for biases that do not learn. **A falling loss does not show that the
+gradient is right.** Such bugs bite later, when you change the loss or the size and a
+setting that should work does not. The gradient check finds both at once.
+"""
+
+# %%
+print(sd.check_gradients(FactorOfTen(), images, labels), end="\n\n")
+print(sd.check_gradients(WrongAxis(), images, labels))
+
+# %% tags=["build"]
+tenfold = sd.check_gradients(FactorOfTen(), images, labels).parameters
+expect(all(abs(p.size_ratio - 10) < 1e-6 for p in tenfold), "all are x10")
+passes = sd.check_gradients(WrongAxis(), images, labels).parameters
+expect([*map(bool, passes)] == [True, False] * 2, "only the biases fail")
+for _, accuracy in buggy.values():
+    expect_on_full_data(accuracy > healthy[1] - 0.02, "both train well")
+
+# %% [markdown]
+r"""
+The pattern says where to look. If every parameter is off by one factor, the fault is
+where backprop starts, at the loss. If only the biases fail, it is in their line. The
+fixes are to differentiate the very loss that you report, and to sum over the
+examples, `dim=0`, as `Network` does.
+
+## 3. All weights start at zero
+
+Zero looks like a neutral place to start.
+"""
+
+# %% alt="The healthy loss falls steadily. The loss from a zero start stalls on a plateau and ends far higher."
+zero = Network(std=0)
+from_zero = run(zero)
+compare({"healthy": healthy, "zero start": from_zero})
+
+# %% [markdown]
+r"""
+The gradient is right, so look at the weights. Here are five of the hidden units.
+"""
+
+# %% alt="Five weight images that are all the same."
+sd.plots.weights(zero.W1[:5])
+plt.show()
+print(f"largest gap between units: {(zero.W1 - zero.W1[0]).abs().max():.0e}")
+
+# %% tags=["build"]
+expect((zero.W1 - zero.W1[0]).abs().max() < 1e-4, "the units are the same")
+expect_on_full_data(from_zero[1] < 0.5, "a zero start learns badly")
+
+# %% [markdown]
+r"""
+Units with the same weights give the same output, so they get the same gradient, take
+the same step, and stay the same. We paid for fifty units and have one. The fix is the
+healthy run's random start, which breaks the tie. Biases may start at zero.
+
+## 4. Sure, wrong and stuck
+
+If a little randomness is good, try a lot: a standard deviation of 3.
+"""
+
+# %%
+saturated = Network(std=3)
+_, _, Z2 = saturated.forward(images)
+A2 = Z2.sigmoid()
+is_flat = A2 * (1 - A2) < 0.01
+print(f"outputs on a flat part of the sigmoid: {is_flat.float().mean():.0%}")
+
+# %% [markdown]
+r"""
+Large weights give large sums, which land where the sigmoid is flat: it is
+**saturated**. Now look at the first factor of backprop, for one output $a$ with
+target $t$:
+
+$$\frac{\partial (a - t)^2}{\partial z} = 2\,(a - t)\,a\,(1 - a)$$
+
+If $a$ is near 0 and $t$ is 1, the output is as wrong as it can be, and yet the
+gradient is near 0. Softmax with cross-entropy has the gradient $P - Y$, with no such
+factor, so a bad mistake gets a big correction. Try both from the same bad start.
+"""
+
+
+# %% alt="Bars of validation accuracy. Large weights under squared error do far worse than the healthy start. Cross-entropy from the same large weights recovers most of the gap."
+class CrossEntropy(Network):
+    def loss_and_delta(self, Z2, Y):
+        log_P, n = log_softmax(Z2), len(Y)
+        return -(Y * log_P).sum() / n, (log_P.exp() - Y) / n
+
+
+scores = {
+    "std 3, squared error": run(saturated)[1],
+    "std 3, cross-entropy": run(CrossEntropy(std=3))[1],
+    "std 0.1, squared error": healthy[1],
+}
+plt.figure(figsize=(6, 1.7))
+bars = plt.barh(list(scores), [100 * score for score in scores.values()])
+plt.bar_label(bars, fmt="%.1f", padding=3)
+plt.xlabel("validation accuracy (%)")
+plt.show()
+
+# %% tags=["build"]
+stuck, rescued, _ = scores.values()
+expect(is_flat.float().mean() > 0.5, "most outputs are saturated")
+expect(sd.check_gradients(CrossEntropy(), images, labels), "P - Y is right")
+expect_on_full_data(stuck + 0.2 < rescued < healthy[1], "the loss helps")
+
+# %% [markdown]
+r"""
+Cross-entropy frees the outputs. The hidden sigmoids are still saturated, so the whole
+fix is to start with small weights too.
+
+## 5. The learning rate
+
+The gradient tells you the slope only where you stand. Too long a step overshoots the
+valley, and too short a one gets nowhere. No formula gives the right length, so try
+values that are far apart.
+"""
+
+# %% name="rates" alt="Loss curves for three learning rates. At 0.01 the loss sinks slowly and stays high. At 1 it falls low. At 100 it is stuck on a flat line from the start."
+rates = {f"lr {lr}": run(Network(), lr=lr) for lr in (1, 0.01, 100)}
+compare(rates)
+
+# %% [markdown]
+r"""
+Both bad runs end with a high loss, but they need opposite cures. To tell them apart,
+measure the first step against the weights that it changes.
+"""
+
+# %%
+network = Network()
+network.backprop(images, labels)
+for lr in (0.01, 1, 100):
+    share = lr * network.W2.grad.norm() / network.W2.norm()
+    print(f"lr {lr:4}: the first step is {share:.1%} of the size of W2")
+
+# %% tags=["build"]
+expect(share > 10, "the first step at lr 100 dwarfs the weights")
+for name in ("lr 0.01", "lr 100"):
+    expect_on_full_data(rates[name][1] < 0.6, f"{name} learns badly")
+
+# %% [markdown]
+r"""
+At 100, one step is many times the weights themselves. It throws every output onto the
+flat of its sigmoid, which is failure 4 again. In a network with no sigmoid to
+saturate, the loss would grow until it became NaN. A good rule is to raise the rate
+until training breaks, and then to use about a third of that.
+
+## 6. Pixels from 0 to 255
+
+Image files hold pixels from 0 to 255. Suppose that you forget to divide.
+"""
+
+# %% alt="With pixels up to 255 the loss stays high and ragged, while the healthy loss falls."
+unscaled = run(Network(), pixel_scale=255)
+compare({"healthy": healthy, "unscaled": unscaled})
+
+# %% [markdown]
+r"""
+The test is to print the range of what goes in, and to look at the hidden layer before
+any training.
+"""
+
+# %%
+for scale in (1, 255):
+    X, A1, _ = Network().forward(scale * images)
+    flat = (A1 * (1 - A1) < 0.01).float().mean()
+    print(f"pixels up to {X.max():3.0f}: {flat:.0%} of A1 is saturated")
+
+# %% tags=["build"]
+expect(flat > 0.9, "unscaled pixels saturate the hidden layer")
+expect_on_full_data(unscaled[1] < healthy[1] - 0.1, "unscaled is worse")
+
+# %% [markdown]
+r"""
+Inputs 255 times larger act like first-layer weights 255 times larger. They also
+multiply that layer's gradient, $\Delta_1^\top X$, so the few units that are not stuck
+take wild steps. Divide by 255.
+
+## The same run with the package
+
+The package's healthy run agrees with ours. It also guards against some of these
+faults: its softmax cannot overflow, [`sd.Dataset`][scratchdl.Dataset] scales or
+refuses raw pixels, and [`sd.train`][scratchdl.train] stops at a loss that is not
+finite, as it does here for a network without sigmoids.
+"""
+
+# %%
+model = sd.MLP(784, 50, 10, seed=1)
+batches = sd.Batches(fit_set, 100, shuffle=True, seed=1)
+history = sd.train(model, batches, sd.SGD(model.parameters(), lr=1), epochs=1)
+gap = (
+    (torch.tensor(history.batch_loss) - torch.tensor(healthy[0])).abs().max()
+)
+print(f"largest gap from our healthy run's losses: {gap:.0e}")
+
+model = sd.MLP(784, 50, 10, activation="relu", loss="cross_entropy", seed=1)
+try:
+    sd.train(model, batches, sd.SGD(model.parameters(), lr=1e20), epochs=1)
+except sd.DivergenceError as error:
+    print(str(error).replace(". ", ".\n").replace(": ", ":\n"))
+
+# %% tags=["build"]
+expect(gap < 1e-4, "the package agrees with the healthy run")
+expect(not model(images).isfinite().all(), "the huge rate diverges")
+run_details("seed 1", time.perf_counter() - start)
+
+# %% [markdown]
+r"""
+## From symptom to cause
+
+| Symptom | Likely cause | Test |
+| --- | --- | --- |
+| NaN or infinity from the first step | Overflow in `exp`, or the log of 0 | Find the first tensor that is not finite |
+| The loss grows, or jumps and then lies flat | Learning rate too high | Compare one step with the weights; try a tenth |
+| The loss falls smoothly but very slowly | Learning rate too low | Try ten times the rate |
+| It trains, but known settings misbehave | A wrong gradient | Run the gradient check |
+| A plateau, and more units do not help | Units started equal | Compare the rows of $W_1$ |
+| Sure, wrong answers that do not improve | Saturated sigmoids | Count slopes near 0; try cross-entropy |
+| Saturated before any training | Unscaled inputs, or large weights | Print the inputs' range |
+
+## Exercises
+
+**1. A loss that survives.** Write `safe_loss(Z, y)`, the mean cross-entropy, right
+even for logits of ±1000. Check it with
+[`check_cross_entropy`][scratchdl.exercises.check_cross_entropy]. Would adding a tiny
+number inside the logarithm do?
+
+??? tip "Hint"
+    The loss of one example is $\log \sum_c e^{z_c} - z_y$.
+
+??? success "Solution"
+    A tiny number avoids the infinity but caps the loss, so the worst mistakes would
+    get no gradient. This version is exact.
+"""
+
+
+# %% tags=["solution"]
+def safe_loss(Z, y):
+    Z = Z - Z.amax(dim=1, keepdim=True)
+    return (Z.exp().sum(dim=1).log() - Z[range(len(y)), y]).mean()
+
+
+print(sd.exercises.check_cross_entropy(safe_loss))
+
+# %% [markdown]
+r"""
+**2. Your own gradient check.** Write `slope(f, x, eps)`, the centred finite
+difference of a function of one number. Check it with
+[`check_finite_difference`][scratchdl.exercises.check_finite_difference]. Why is it
+better than stepping one way only?
+
+??? tip "Hint"
+    Try both on $f(x) = x^2$, with a pencil.
+
+??? success "Solution"
+    One way gives $2x + \varepsilon$, and both ways give exactly $2x$. The curvature
+    cancels, so in general the error shrinks with $\varepsilon^2$, not $\varepsilon$.
+"""
+
+
+# %% tags=["solution"]
+def slope(f, x, eps):
+    return (f(x + eps) - f(x - eps)) / (2 * eps)
+
+
+print(sd.exercises.check_finite_difference(slope))
+
+# %% [markdown]
+r"""
+**3. A bug that hides.** A friend computes the bias gradient as `delta.sum(dim=1)`,
+tries it on a batch of ten, and sees no error. Why not? Give it to
+[`check_bias_gradient`][scratchdl.exercises.check_bias_gradient], then repair it.
+
+??? tip "Hint"
+    What is the shape of $\Delta_2$ for that batch?
+
+??? success "Solution"
+    It is `(10, 10)`, so both axes give the right shape. Test with sizes that all
+    differ.
+"""
+
+
+# %% tags=["solution"]
+def bias_gradient(delta):
+    return delta.sum(dim=0)
+
+
+print(sd.exercises.check_bias_gradient(bias_gradient))
+
+# %% [markdown]
+r"""
+**4. Any scale at all.** Write `standardise(X, X_train)`. It shifts and scales `X` in
+the way that gives the training pixels, taken together, a mean of 0 and a standard
+deviation of 1. Check it with
+[`check_standardise`][scratchdl.exercises.check_standardise].
+
+??? tip "Hint"
+    One image must come out the same whichever others are in `X` with it.
+
+??? success "Solution"
+    Both numbers come from the training set, and are reused for all later data.
+"""
+
+
+# %% tags=["solution"]
+def standardise(X, X_train):
+    return (X - X_train.mean()) / X_train.std()
+
+
+print(sd.exercises.check_standardise(standardise))
+
+# %% tags=["build"]
+expect_correct(
+    sd.exercises.check_cross_entropy(safe_loss),
+    sd.exercises.check_finite_difference(slope),
+    sd.exercises.check_bias_gradient(bias_gradient),
+    sd.exercises.check_standardise(standardise),
+)

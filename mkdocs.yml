@@ -1,0 +1,107 @@
+site_name: scratchdl
+site_description: Learn how a neural network trains by writing one, gradients and all.
+site_url: !ENV [SITE_URL, ""]
+repo_url: !ENV [REPO_URL, ""]
+
+nav:
+  - Home: index.md
+  - Tutorials:
+      - 1. Softmax regression: tutorials/softmax-regression.py
+      - 2. Backprop by hand: tutorials/mlp.py
+      - 3. When training goes wrong: tutorials/when-training-goes-wrong.py
+      - 4. From 94% to 99%: tutorials/from-94-to-99.py
+      - 5. The same thing in torch.nn: tutorials/torch-nn.py
+  - Draw a digit: draw.md
+  - How-to:
+      - Read your own digit: how-to/read-a-digit.py
+      - Save and load: how-to/save-and-load.py
+      - Train on your own data: how-to/your-own-data.py
+      - Work offline or behind a proxy: how-to/work-offline.py
+  - Reference:
+      - Overview: reference/index.md
+      - Notation: reference/notation.md
+      - Data: reference/data.md
+      - Functions and losses: reference/functions.md
+      - Models: reference/models.md
+      - Training: reference/training.md
+      - Metrics and checks: reference/metrics.md
+      - Model files: reference/files.md
+      - Plots: reference/plots.md
+      - Exercise checkers: reference/exercises.md
+  - About:
+      - Results: about/results.md
+      - Speed: about/speed.md
+      - Contributing: about/contributing.md
+      - Credits: about/credits.md
+
+exclude_docs: |
+  /_hooks/
+  /_theme/
+  /ruff.toml
+  __pycache__/
+watch: [scratchdl]
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  custom_dir: docs/_theme
+  font: false # or pages would fetch fonts from Google
+  logo: assets/logo.svg
+  favicon: assets/logo.svg
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.sections
+    - search.highlight
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-night, name: Switch to the dark theme }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-sunny, name: Switch to the light theme }
+extra_css: [assets/site.css]
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - md_in_html
+  - pymdownx.arithmatex: { generic: true }
+  - pymdownx.details
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: { permalink: true, toc_depth: 3 }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_section_style: list
+            merge_init_into_class: true
+            members_order: source
+            separate_signature: true
+            show_root_heading: true
+            show_root_full_path: false
+            show_signature_annotations: true
+            show_source: true
+            line_length: 76
+  - mkdocs-jupyter:
+      include: ["tutorials/*.py", "how-to/*.py"]
+      execute: true
+      allow_errors: false
+      cache: false # it would miss changes to the package; see page_cache.py
+
+hooks:
+  - docs/_hooks/notebooks.py
+  - docs/_hooks/maths.py
