@@ -62,6 +62,17 @@ def check_labels(labels: Tensor, num_classes: int) -> None:
             )
 
 
+def loss_and_outputs(result: Any) -> tuple[Tensor, Tensor]:
+    """What a user's own `backprop` returned, if it is what it should be."""
+    match result:
+        case (Tensor() as loss, Tensor() as outputs):
+            return loss, outputs
+    raise TypeError(
+        "backprop must return two tensors, (loss, outputs). Do not call .item() on "
+        "the loss."
+    )
+
+
 def as_rows(images: Tensor, weights: Tensor) -> Tensor:
     """Flatten each image to a row that the first layer's `weights` can multiply."""
     if not isinstance(images, Tensor) or not images.is_floating_point():

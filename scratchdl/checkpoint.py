@@ -33,7 +33,7 @@ def save(model: MLP, path: str | os.PathLike[str]) -> None:
     if type(model) not in (MLP, SoftmaxRegression):
         raise TypeError(
             "save(model, path) stores an sd.MLP or sd.SoftmaxRegression, not a "
-            f"{type(model).__name__}. For a module, use safetensors.torch.save_model."
+            f"{type(model).__name__}. For other models, see safetensors.torch."
         )
     metadata = {
         "format": "scratchdl",

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from scratchdl._checks import loss_and_outputs
 from scratchdl._random import make_generator
 from scratchdl.autograd import AutogradModel
 from scratchdl.training import Model
@@ -54,7 +55,9 @@ class GradientReport:
     def __repr__(self) -> str:
         lines = [f"{'parameter':14}{'vs autograd':>12}{'vs finite diff.':>17}"]
         for index, check in enumerate(self.parameters):
-            verdict = "ok" if check else f"WRONG (size x{check.size_ratio:.3g})"
+            size = f"size x{check.size_ratio:.3g}"
+            fault = "right size, wrong direction" if size == "size x1" else size
+            verdict = "ok" if check else f"WRONG ({fault})"
             lines.append(
                 f"{f'{index} {check.shape}':14}{check.autograd_error:12.1e}"
                 f"{check.finite_difference_error:17.1e}  {verdict}"
@@ -95,15 +98,15 @@ def check_gradients(model: Model, images: Tensor, labels: Tensor) -> GradientRep
         images = images.double()
 
     def loss() -> Tensor:
-        return model.backprop(images, labels)[0]
+        return loss_and_outputs(model.backprop(images, labels))[0]
 
     with _in_float64(parameters):
         with torch.enable_grad():
             value = loss()
-        if not (isinstance(value, Tensor) and value.requires_grad):
+        if not value.requires_grad:
             raise TypeError(
                 "Autograd cannot follow the loss that backprop returns. Compute it "
-                "from the parameters with no torch.no_grad(), .detach() or .item()."
+                "from the parameters with no torch.no_grad() or .detach()."
             )
         by_hand = [_gradient_of(p, index) for index, p in enumerate(parameters)]
         by_autograd = torch.autograd.grad(value, parameters, materialize_grads=True)
@@ -123,12 +126,11 @@ def _compare(
     errors = [0.0]
     for entry in _entries_to_nudge(by_hand):
         above, below = (_nudged(loss, parameter, entry, s) for s in (EPSILON, -EPSILON))
-        slope_change = abs((above - centre) - (centre - below)) / EPSILON
-        if slope_change > 1e-2 * scale:
-            continue  # on ReLU's corner there is no one slope to compare with
-        slope = (above - below) / (2 * EPSILON)
-        # Near a corner, the true slope is known only to within the change.
-        errors.append(abs(float(by_hand[entry]) - slope) - slope_change / 2)
+        error = abs(float(by_hand[entry]) - (above - below) / (2 * EPSILON))
+        # At ReLU's corner the slopes on the two sides differ, and either may be used.
+        corner = abs((above - centre) - (centre - below)) / EPSILON
+        if not TOLERANCE * scale < error <= corner:
+            errors.append(error)
 
     return ParameterCheck(
         shape=tuple(parameter.shape),

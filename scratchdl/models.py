@@ -186,8 +186,12 @@ class MLP:
             torch.float64
         """
         for parameter in self.parameters():
-            # Swapping keeps each tensor's identity, which an optimizer relies on.
-            torch.utils.swap_tensors(parameter, parameter.detach().to(target))  # type: ignore[no-untyped-call]
+            # Each tensor keeps its identity, which an optimizer relies on.
+            moved, parameter.grad = parameter.detach().to(target), None
+            try:
+                parameter.data = moved
+            except RuntimeError:  # devices such as "meta" use another kind of tensor
+                torch.utils.swap_tensors(parameter, moved)  # type: ignore[no-untyped-call]
         return self
 
     def __repr__(self) -> str:

@@ -66,6 +66,11 @@ class SGD:
                 direction = velocity.mul_(self.momentum).add_(direction.detach())
             theta.sub_(direction, alpha=self.lr)  # theta -= lr * direction
 
+    def zero_grad(self) -> None:
+        """Clear each `.grad`, for a loop of your own in which autograd adds to it."""
+        for parameter in self.parameters:
+            parameter.grad = None
+
     def _velocity(self, index: int, like: Tensor) -> Tensor:
         with torch.inference_mode(False):  # it outlives the mode that `train` sets
             if index not in self._velocities:

@@ -226,7 +226,11 @@ def _title(axes: Any, text: str, colour: str = "black") -> None:
 
 def _tiles(batch: Tensor) -> Tensor:
     """Shape (n, height, width), with colour channels last if there are any."""
+    if isinstance(batch, list):
+        raise TypeError("Give one tensor, such as model.weights[0], not a list.")
     tiles = torch.as_tensor(batch).detach().cpu().float()
+    if tiles.dim() == 1:
+        tiles = tiles[None]
     if not 1 <= len(tiles) <= _MAX_TILES:
         raise ValueError(
             f"A grid shows 1 to {_MAX_TILES} images, not {len(tiles)}. "
@@ -249,7 +253,10 @@ def _names(
 ) -> list[str]:
     if indices is None:
         return []
-    numbers = [int(index) for index in indices]
+    given = torch.as_tensor(indices)
+    if given.dim() > 1:
+        raise ValueError("Give one class index an image: outputs.argmax(dim=1).")
+    numbers = given.long().reshape(-1).tolist()
     if len(numbers) != count:
         raise ValueError(f"Got {len(numbers)} class indices for {count} images.")
     if classes is None:

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from torch import Tensor, nn
 
-from scratchdl._checks import check_count
+from scratchdl._checks import check_count, loss_and_outputs
 from scratchdl._schedule import Scheduled
 from scratchdl._setup import autograd_off, count_steps, prepare
 from scratchdl.autograd import device_of, in_mode
@@ -133,7 +133,7 @@ def _epoch(
         with in_mode(model, training=True), autograd_off(model, batches, optimizer):
             for images, labels in batches:
                 images, labels = images.to(device), labels.to(device)
-                loss, outputs = model.backprop(images, labels)
+                loss, outputs = loss_and_outputs(model.backprop(images, labels))
                 optimizer.step()
                 recorder.unread.append((loss, outputs, labels))
                 if len(recorder.unread) == STEPS_BETWEEN_READS:

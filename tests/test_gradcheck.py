@@ -61,6 +61,11 @@ def test_relus_corner_is_no_false_alarm():
     assert sd.check_gradients(model, torch.zeros(2, 4), torch.tensor([0, 0]))
 
 
+def test_a_backprop_that_returns_no_tensors_is_named(mnist):
+    with pytest.raises(TypeError, match=r"\(loss, outputs\)"):
+        sd.check_gradients(spoiled(lambda _, loss: None), *mnist[0][:8])
+
+
 def test_a_loss_that_autograd_cannot_follow_is_named(mnist):
     with pytest.raises(TypeError, match="detach"):
         sd.check_gradients(spoiled(lambda _, loss: loss.detach()), *mnist[0][:8])

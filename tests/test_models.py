@@ -75,6 +75,12 @@ def test_bad_input_is_named(call, cause):
         call()
 
 
+def test_a_model_moves_while_views_of_its_weights_exist():
+    model = sd.MLP(4, 2)
+    row = model.weights[0][0]
+    assert torch.equal(model.to(torch.float64).weights[0][0], row.double())
+
+
 def test_a_whole_step_runs_on_a_device_without_reading_from_it(mnist):
     """Tensors on the meta device have no values, so any read would raise."""
     model = sd.MLP(784, 9, 10, activation="relu", loss="cross_entropy")

@@ -52,3 +52,13 @@ def test_cosine_decay_matches_torchs_scheduler(mnist, rule):
 def test_a_bad_setting_is_named(settings, cause):
     with pytest.raises(ValueError, match=cause):
         sd.SGD([torch.zeros(1)], **settings)
+
+
+def test_sgd_serves_in_an_autograd_loop():
+    w = torch.tensor(1.0, requires_grad=True)
+    optimizer = sd.SGD([w], lr=0.25)
+    for _ in range(3):
+        optimizer.zero_grad()
+        (w * w).backward()
+        optimizer.step()
+    assert w == 0.125

@@ -46,6 +46,7 @@ def test_names_stay_text_and_the_global_style_is_untouched():
         (lambda: sd.plots.learning_curves(sd.History()), "empty"),
         (lambda: sd.plots.images(torch.zeros(401, 4)), "1 to 400"),
         (lambda: sd.plots.images(torch.zeros(2, 4), torch.arange(3)), "3 class"),
+        (lambda: sd.plots.images(torch.zeros(2, 4), torch.eye(2)), "argmax"),
         (lambda: sd.plots.weights(torch.zeros(2, 50)), "Reshape"),
         (lambda: sd.plots.confusion_matrix(torch.eye(101)), "at most 100"),
     ],

@@ -65,15 +65,16 @@ def _kernel_setting(folder: Path, on_sample: bool) -> Iterator[None]:
     with tempfile.TemporaryDirectory() as scratch:
         if root := os.environ.get("SCRATCHDL_DATA"):
             os.environ["SCRATCHDL_DATA"] = str(Path(root).expanduser().resolve())
-        paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        paths = [
+            str(KERNEL_FOLDER),
+            *os.environ.get("PYTHONPATH", "").split(os.pathsep),
+        ]
         os.environ.update(
             IPYTHONDIR=scratch,
             JUPYTER_CONFIG_PATH=str(KERNEL_FOLDER),
             MATPLOTLIBRC=str(KERNEL_FOLDER),
             MPLBACKEND="module://matplotlib_inline.backend_inline",
-            PYTHONPATH=os.pathsep.join(
-                str(Path(path).resolve()) for path in (KERNEL_FOLDER, *paths)
-            ),
+            PYTHONPATH=os.pathsep.join(str(Path(p).resolve()) for p in paths if p),
             SCRATCHDL_PROGRESS="lines",
             SCRATCHDL_SAMPLE=str(int(on_sample)),
             SITE_BUILD_FOLDER=str(folder),

@@ -15,8 +15,9 @@ This small model trains in moments. For a better one, download
 
 # %%
 import matplotlib.pyplot as plt
-import scratchdl as sd
 from PIL import Image, ImageDraw
+
+import scratchdl as sd
 
 train_set, _ = sd.load_mnist()
 model = sd.MLP(784, 100, 10, activation="relu", loss="cross_entropy", seed=1)
@@ -47,6 +48,8 @@ photo.save("stand-in-digit.png")
 # %% [markdown]
 r"""
 ## Read it
+
+Calling a model that uses cross-entropy gives the ten probabilities.
 """
 
 # %%
@@ -80,9 +83,9 @@ r"""
 | Stage | What has been done |
 | --- | --- |
 | picture | Turned upright, given paper behind any transparency, and shrunk. A small digit is found first and then cropped. |
-| ink | The paper's brightness, shadows included, is estimated and taken away. Light ink on dark works too. |
-| without rules | Straight lines that cross the picture are subtracted. |
-| strokes | The main mark is kept with the pieces near it. Specks and distant marks are dropped. |
+| ink | The paper's brightness, broad shadows included, is estimated and taken away. Light ink on dark works too. |
+| without rules | Straight lines that cross the whole picture are subtracted. |
+| strokes | The main mark is kept with the pieces near it. Specks, blots and distant marks are dropped. |
 | pen adjusted | Cropped, and thickened or thinned towards MNIST's stroke width. |
 | digit | Scaled to fit 20 × 20, with its centre of mass at index (14, 14) of 28 × 28. |
 
@@ -92,10 +95,12 @@ r"""
   not a speck or a blot for a digit.
 - The paper should span at least half the picture, with ruled lines within 15° of level
   and fainter than the pen.
+- A narrow shadow, a finger's say, is taken for ink. So may be a shadow's edge on a blank
+  page. A high probability does not show that the digit was found: look at the stages.
 - Ink must differ from the paper in brightness, not only in hue.
 - Images over 51 megapixels are refused. Convert HEIC photos to JPEG first.
 - MNIST was written in the United States. A 1 with a long upstroke is rare in it, and may
   be read as a 7.
-- The tests use MNIST digits rendered in twenty ways, and digits drawn as paths. They
+- The tests use MNIST digits rendered in many ways, and digits drawn as paths. They
   include no real photographs.
 """

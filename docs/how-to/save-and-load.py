@@ -39,7 +39,7 @@ expect(loaded(test_set.images).equal(model(test_set.images)), "same outputs")
 
 # %% [markdown]
 r"""
-## Train on, saving after each epoch
+## Continue training, and save after each epoch
 
 The optimizer is not saved, so make a new one; any momentum starts again from zero. A
 save replaces the file in one step, so stopping the program midway leaves the last good

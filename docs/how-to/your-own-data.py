@@ -11,6 +11,7 @@ trains on whatever it is given, and measures on a fifth that it holds out.
 from pathlib import Path
 
 import numpy as np
+
 import scratchdl as sd
 
 
@@ -31,7 +32,7 @@ r"""
 ## From NumPy arrays
 
 These noisy 12 × 16 pictures, some with a bright row and some with a bright column, stand
-in for yours. If your labels are names, `np.unique` numbers them.
+in for yours. Labels count from 0. If yours are names or other numbers, `np.unique` numbers them.
 """
 
 # %%
@@ -55,7 +56,7 @@ you get an error that asks for `scale`, the number to divide by:
 try:
     sd.Dataset(pixels.astype(float), labels)
 except ValueError as error:
-    print(str(error).replace(". ", ".\n").replace(", or", ",\nor"))
+    print(error)
 
 from_floats = sd.Dataset(pixels.astype(float), labels, scale=255)
 
@@ -87,8 +88,8 @@ model = learn(from_csv)
 
 # %% [markdown]
 r"""
-The rows stay flat, which suits the models. To plot or distort them, first reshape with
-`.to_numpy().reshape(-1, 12, 16)`.
+The rows stay flat, which suits the models. To plot or distort them, pass
+`frame.filter(like="pixel").to_numpy().reshape(-1, 12, 16)` instead.
 
 ## From an image folder or a torchvision data set
 

@@ -10,11 +10,13 @@ digits. Here you change one thing at a time, and measure each change, until it r
 
 ## A fair ladder
 
-Each rung is the one before with a single change. We judge changes on a **validation
+Each rung adds one idea to the one before. Two of them change a pair of settings that
+belong together. We judge changes on a **validation
 set** held out from the training data. The test set is only reported, because a model
 picked for its test score looks better than it is.
 
-To keep the runs short, each gets 10 epochs until the last. Batches hold 250 images
+To keep the runs short, each gets 10 epochs until the last, so the ladder starts below
+the old network's 50-epoch score. Batches hold 250 images
 and the learning rate is 0.25. Both are 2.5 times the old recipe's, so an epoch covers
 about the same ground in fewer steps.
 """
@@ -25,8 +27,9 @@ import time
 from collections import namedtuple
 
 import matplotlib.pyplot as plt
-import scratchdl as sd
 import torch
+
+import scratchdl as sd
 
 plt.style.use(sd.plots.STYLE)
 
@@ -36,8 +39,8 @@ fit_set, validation_set = train_set.split(len(train_set) // 10, seed=1)
 # %% [markdown]
 r"""
 Here are the old network's parts, made so that we can swap them. A loss returns its
-value and $\Delta_2$. An activation comes with its slope, and with the spread of
-starting weights for a unit with `d` inputs.
+value and $\Delta_2$. An activation comes with its slope, and with the standard
+deviation of the starting weights for a unit with `d` inputs.
 """
 
 
@@ -89,8 +92,7 @@ def plain_step(theta, velocity, lr, done):
 # %% [markdown]
 r"""
 A **recipe** is a dictionary of choices. `fit` checks the gradients of the network
-that a recipe describes, and then trains it. `climb` changes the recipe, and records
-the errors and the time.
+that a recipe describes, and then trains it.
 """
 
 # %%
@@ -107,26 +109,33 @@ recipe = {
 def fit(data, seed, hidden, activation, loss, step, distort, epochs):
     network = Network(hidden, activation, loss, seed)
     assert sd.check_gradients(network, *data[:16])
-    transform = sd.Distortion(**distort, seed=seed) if distort else None
-    batches = sd.Batches(
-        data, 250, shuffle=True, transform=transform, seed=seed
-    )
-    velocities = [torch.zeros_like(p) for p in network.parameters()]
+    state = [(p, torch.zeros_like(p)) for p in network.parameters()]
+    warp = sd.Distortion(**distort, seed=seed) if distort else None
+    batches = sd.Batches(data, 250, shuffle=True, transform=warp, seed=seed)
 
     start = time.perf_counter()
     for epoch in range(epochs):
         for index, (images, labels) in enumerate(batches):
             network.backprop(images, labels)
             done = (epoch + index / len(batches)) / epochs  # from 0 to 1
-            for theta, v in zip(
-                network.parameters(), velocities, strict=True
-            ):
-                step(theta, v, 0.25, done)
+            for theta, velocity in state:
+                step(theta, velocity, 0.25, done)
     return network, time.perf_counter() - start
 
 
+# %% [markdown]
+r"""
+`climb` changes the recipe, and records the time and the error: the percentage of wrong
+answers, which is easier to compare than an accuracy near 100.
+"""
+
+# %%
 Run = namedtuple("Run", "network seconds validation_error test_error")
 rungs = {}
+
+
+def error(network, data):
+    return 100 * (1 - sd.accuracy(network, data))
 
 
 def climb(name, seeds=(1,), **change):
@@ -134,21 +143,15 @@ def climb(name, seeds=(1,), **change):
     rungs[name] = []
     for seed in seeds:
         network, seconds = fit(fit_set, seed, **recipe)
-        validation_error = 100 * (1 - sd.accuracy(network, validation_set))
-        test_error = 100 * (1 - sd.accuracy(network, test_set))
-        rungs[name].append(
-            Run(network, seconds, validation_error, test_error)
-        )
-        print(f"seed {seed}: validation error {validation_error:.2f}%")
+        errors = error(network, validation_set), error(network, test_set)
+        rungs[name].append(Run(network, seconds, *errors))
+        print(f"seed {seed}: validation error {errors[0]:.2f}%")
 
 
 climb("sigmoid, squared error", seeds=(1, 2, 3))
 
 # %% [markdown]
 r"""
-From here on we count errors, which are easier to compare than accuracies. With a
-fifth of its epochs, the old network is some way short of its best.
-
 The three runs differ only in their seed. Their spread is **noise**: a change that
 gains less than that has shown nothing.
 
@@ -184,13 +187,16 @@ linear unit**, $\operatorname{relu}(z) = \max(z, 0)$, has slope 1 where it is po
 and 0 elsewhere. It passes a gradient on whole, or not at all.
 
 ReLU has no ceiling, so the starting weights must keep its outputs from growing or
-fading from layer to layer. A unit adds up $d$ terms $w x$, with independent weights
-of mean 0 and standard deviation $s$. The cross terms average to zero, so the mean
-square of the sum is
+fading from layer to layer. A unit computes $z = \sum_q w_q x_q$ over $d$ inputs, with
+independent weights of mean 0 and standard deviation $s$. Write $\operatorname{E}$ for the
+average over random weights and inputs. Squaring $z$ gives $d$ squares, and many products
+of two different terms. Such a product is as often negative as positive, so it averages
+to zero, which leaves
 
 $$\operatorname{E}[z^2] = d\,s^2 \operatorname{E}[x^2].$$
 
-The sum is as often negative as positive, and ReLU zeroes the negative half, so
+$z$ too is as often negative as positive, and $a = \operatorname{relu}(z)$ drops the
+negative half, so
 $\operatorname{E}[a^2] = \tfrac12 d\,s^2 \operatorname{E}[x^2]$. For that to equal
 $\operatorname{E}[x^2]$ we need **He initialisation**:
 
@@ -222,7 +228,7 @@ $$v \leftarrow \mu v + \frac{\partial L}{\partial \theta}, \qquad
 
 A steady gradient $g$ builds up to $v = g\,(1 + \mu + \mu^2 + \dots) = g / (1 - \mu)$.
 With $\mu = 0.9$, steps are ten times longer where the gradients agree, while one that
-keeps changing sign builds up nothing.
+keeps changing sign stays small.
 
 Long steps cover ground, but they keep the weights rattling around the bottom of the
 valley. So momentum comes with **learning-rate decay**. With $t$ the share of training
@@ -254,7 +260,7 @@ in mind.
 climb("400 hidden units", hidden=400)
 
 wide = rungs["400 hidden units"][0].network
-fit_error = 100 * (1 - sd.accuracy(wide, fit_set))
+fit_error = error(wide, fit_set)
 print(f"error on the images it trained on: {fit_error:.2f}%")
 
 # %% [markdown]
@@ -269,10 +275,10 @@ We can make more. A digit that is turned, scaled or shifted a little is the same
 digit. For each pixel of the new image, at position $p$ from the centre, read the old
 image at
 
-$$p' = s\,R_\alpha\,p + u, \qquad
+$$p' = r\,R_\alpha\,p + u, \qquad
 R_\alpha = \begin{pmatrix} \cos\alpha & -\sin\alpha \\ \sin\alpha & \cos\alpha \end{pmatrix},$$
 
-with a random angle $\alpha$, scale $s$ and shift $u$. The point $p'$ falls between
+with a random angle $\alpha$, scale $r$ and shift $u$. The point $p'$ falls between
 four pixels, so blend them by how near each is. Going from new to old, and not the
 other way, leaves no holes. [`sd.Distortion`][scratchdl.Distortion] does this afresh
 for every batch. It changes only $X$, so the gradients are as before.
@@ -302,19 +308,21 @@ together and strokes bend.
 """
 
 # %% alt="The same digit, followed by seven copies whose strokes are also gently bent."
-elastic = affine | {"elastic": 0.7}
+elastic = affine | {"elastic": 0.7}  # | merges two dictionaries
 show_copies(elastic)
 climb("elastic distortion", distort=elastic)
 
 # %% [markdown]
 r"""
 By our own rule this rung shows nothing yet: it is within the noise of the last. The
-task has become harder, and ten epochs are too few to learn it.
+task has become harder, so it may need more epochs. We keep it because it gave Simard and
+others their best result in a long run.
 
 ## Train longer
 
 The network now never sees the same image twice, so more epochs keep bringing new
-examples.
+examples. This rung does not tell the gain from more epochs apart from any late gain from
+elastic distortion. For that, you would run it again with `distort=affine`.
 """
 
 # %%
@@ -324,7 +332,7 @@ climb("40 epochs", epochs=40)
 r"""
 ## The whole ladder
 
-Only now do we look at the test errors. The lines mark published networks with one
+No choice above used the test errors. Here they are. The lines mark published networks with one
 hidden layer: LeCun and others (1998) with 300 units under squared error, and Simard
 and others (2003) with 800 units under cross-entropy.
 """
@@ -343,9 +351,9 @@ for name, runs in rungs.items():
     errors = [run.test_error for run in runs]
     left.plot(errors, [name] * len(runs), "o", color="C0", alpha=0.7)
     right.barh(name, runs[0].seconds, color="C2", height=0.5)
-for name, error in published.items():
-    left.axvline(error, color="C1", linestyle="--", linewidth=1)
-    left.text(error, -0.6, name, rotation=40, rotation_mode="anchor", size=9)
+for name, level in published.items():
+    left.axvline(level, color="C1", linestyle="--", linewidth=1)
+    left.text(level, -0.6, name, rotation=40, rotation_mode="anchor", size=9)
 left.set(xscale="log", xlabel="test error (%), a dot for each seed")
 left.set_xticks([0.5, 1, 2, 5, 10], ["0.5", "1", "2", "5", "10"])
 left.set_ylim(len(rungs) - 0.5, -0.5)
@@ -442,8 +450,9 @@ so we leave distortion out and hold back overfitting in another way. **Weight de
 adds $\tfrac{\lambda}{2} \sum \theta^2$ to the loss. The derivative of that is
 $\lambda \theta$, so each step also pulls every parameter a little towards zero.
 
-We also subtract the mean image. If all inputs are positive, one example can only push
-a unit's weights all up or all down, and progress zigzags. Centred inputs remove that.
+We also subtract the mean image. One example's gradient for a unit's weights is one number
+times the inputs. If those are all positive, it can only push the weights all up or all
+down, and progress zigzags. Centred inputs remove that.
 """
 
 
@@ -459,7 +468,7 @@ clothes.images -= mean_image
 clothes_test.images -= mean_image
 
 changes = {"distort": None, "step": decay_step, "epochs": 20}
-fashion_mlp, _ = fit(clothes, seed=1, **recipe | changes)
+fashion_mlp, _ = fit(clothes, seed=1, **(recipe | changes))
 print(f"test accuracy {sd.accuracy(fashion_mlp, clothes_test):.2%}")
 
 # %% [markdown]
@@ -474,7 +483,7 @@ cut to one epoch.
 """
 
 # %%
-ours, _ = fit(fit_set, seed=1, **recipe | {"epochs": 1})
+ours, _ = fit(fit_set, seed=1, **(recipe | {"epochs": 1}))
 
 model = sd.MLP(784, 400, 10, activation="relu", loss="cross_entropy", seed=1)
 distortion = sd.Distortion(**elastic, seed=1)
@@ -491,8 +500,8 @@ print(f"they give the same answer for {agreed:.1%} of the validation images")
 # %% [markdown]
 r"""
 Any difference comes from rounding: it can tip a ReLU on or off, and from then on two
-runs drift apart. Last, give the first tutorial's softmax regression the same update
-rule.
+runs drift apart. Last, return to the centred clothes, and train the first tutorial's
+softmax regression with momentum and both kinds of decay.
 """
 
 # %%
@@ -597,23 +606,23 @@ print(sd.exercises.check_cosine_schedule(rate_at))
 # %% [markdown]
 r"""
 **4. What did distortion buy?** Shift every validation image two pixels to the right
-with `images.roll(2, dims=3)`. Compare `wide`, which saw no distortion, with the last
-rung's network.
+with `images.roll(2, dims=3)`. Compare `wide`, which saw no distortion, with the affine
+rung's network, which trained as long.
 
 ??? tip "Hint"
-    The last network is `rungs["40 epochs"][0].network`. Make an `sd.Dataset` of the
+    That network is `rungs["affine distortion"][0].network`. Make an `sd.Dataset` of the
     shifted images.
 
 ??? success "Solution"
     An MLP does not know which pixels are neighbours, so a shifted digit is new to it.
-    Only the network that was shown shifted digits copes.
+    The network that never saw one loses far more.
 """
 
 # %% tags=["solution"]
 moved = validation_set.images.roll(2, dims=3)
 shifted = sd.Dataset(moved, validation_set.labels)
 without = sd.accuracy(wide, shifted)
-with_it = sd.accuracy(rungs["40 epochs"][0].network, shifted)
+with_it = sd.accuracy(rungs["affine distortion"][0].network, shifted)
 print(f"without distortion {without:.1%}, with it {with_it:.1%}")
 
 # %% tags=["build"]

@@ -22,8 +22,9 @@ it in batches of $n = 100$.
 import time
 
 import matplotlib.pyplot as plt
-import scratchdl as sd
 import torch
+
+import scratchdl as sd
 
 plt.style.use(sd.plots.STYLE)
 
@@ -35,6 +36,9 @@ print("a batch of labels", tuple(labels.shape))
 # %% [markdown]
 r"""
 ## The forward pass
+
+The step $X W^\top + b$ is a **linear layer**, and each of its outputs is a **unit**. A
+layer is hidden when its units feed another layer.
 
 Two linear layers in a row are no better than one, because
 $(X W_1^\top) W_2^\top = X (W_2 W_1)^\top$ is again a single matrix product. Something
@@ -116,7 +120,7 @@ over the ten outputs too. So the MSE is $L / 10$. We train on $L$ and report the
 
 # %%
 def one_hot(labels):
-    return torch.eye(10, dtype=W1.dtype)[labels]
+    return torch.eye(10)[labels]
 
 
 def squared_error(A2, Y):
@@ -155,7 +159,7 @@ site_diagrams.backprop()
 # %% [markdown]
 r"""
 Blue is the forward pass, and orange the way back. Each gradient has the shape of the
-tensor above it. We write $\Delta_l$ for $\partial L / \partial Z_l$, and $\odot$ for
+tensor that it belongs to. We write $\Delta_l$ for $\partial L / \partial Z_l$, and $\odot$ for
 multiplying entry by entry.
 
 ### From the loss to the outputs
@@ -231,7 +235,8 @@ $$\frac{\partial L}{\partial W_1} = \Delta_1^\top X, \qquad
 
 That is all of backprop. A deeper network only repeats the last two steps. We gather
 the pieces in a class, and leave each gradient in its parameter's `.grad`, where
-PyTorch keeps them too.
+PyTorch keeps them too. The package can check and train any model whose `backprop`
+does that and returns the loss and the outputs.
 """
 
 
@@ -284,12 +289,16 @@ expect(check, f"the hand-written gradients are right\n{check}")
 
 # %% [markdown]
 r"""
-The rows are $W_1$, $b_1$, $W_2$ and $b_2$, and the numbers are relative errors.
+The rows are $W_1$, $b_1$, $W_2$ and $b_2$, and the numbers are errors relative to the
+gradient's size. Anything below $10^{-5}$ passes.
 
 ## Train
 
 The loop is SGD as before, for 50 epochs with a learning rate of 0.1. We note each
 minibatch's MSE, and after each epoch the MSE over the whole training set.
+
+`-=` changes a tensor in place. `parameter = parameter - ...` would make a new tensor
+and leave the network as it was.
 """
 
 # %%
@@ -378,7 +387,7 @@ First, its answers for the first test digits.
 
 # %% name="predictions" alt="The first twelve test digits, starting 7, 2, 1, 0, under the network's answers. Nearly all are right."
 outputs = network(test_set.images)
-confidence, predictions = outputs.max(dim=1)
+confidence, predictions = outputs.max(dim=1)  # values and positions
 sd.plots.images(*test_set[:12], predictions[:12])
 plt.show()
 
@@ -390,7 +399,7 @@ handwriting, but most would not trouble you, so there is room to do better.
 
 # %% alt="Twelve test digits that the network gets wrong with high confidence, each under its answer and its true label."
 is_wrong = predictions != test_set.labels
-worst = (confidence * is_wrong).topk(12).indices
+worst = (confidence * is_wrong).topk(12).indices  # right answers count as 0
 sd.plots.images(*test_set[worst], predictions[worst])
 plt.show()
 
@@ -411,7 +420,7 @@ r"""
 ## The same run with the package
 
 [`sd.MLP`][scratchdl.MLP] is this network for any number of layers. Open the source
-of its `backprop`, and you will find your four equations in a loop.
+of its `backprop`, and you will find the same steps in a loop.
 """
 
 # %%

@@ -23,8 +23,9 @@ test set to find out how the model does on new pictures.
 import time
 
 import matplotlib.pyplot as plt
-import scratchdl as sd
 import torch
+
+import scratchdl as sd
 
 plt.style.use(sd.plots.STYLE)
 
@@ -42,7 +43,7 @@ drawn black. A label is a position in the list `classes`.
 """
 
 # %% alt="Twelve training pictures of shoes, tops and dresses, each under its class name."
-images, labels = train_set[:12]
+images, labels = train_set[:12]  # a slice gives images and their labels
 sd.plots.images(images, labels, classes=classes)
 plt.show()
 
@@ -52,19 +53,19 @@ r"""
 
 Lay an image's $d = 784$ pixels out in a row, and stack $n$ images into a matrix $X$
 of shape `(n, d)`. Each of the $k = 10$ classes has one **weight** for each pixel
-and one **bias**. Its score for image $i$ is a weighted sum:
+and one **bias**. The score of class $j$ for image $i$ is a weighted sum over the pixels $q$:
 
-$$Z_{ij} = \sum_p X_{ip} W_{jp} + b_j, \qquad \text{or} \qquad Z = X W^\top + b.$$
+$$Z_{ij} = \sum_q X_{iq} W_{jq} + b_j, \qquad \text{or} \qquad Z = X W^\top + b.$$
 
 $W$ has shape `(k, d)`, a row for each class, and $b$ has shape `(k,)`. The scores
 $Z$, of shape `(n, k)`, are called **logits**. $W$ and $b$ are the model's
 **parameters**: the numbers that training will change. They start small and
-meaningless.
+random. A **seed** fixes the random numbers, so that you get the same run as this page.
 """
 
 # %%
 generator = torch.Generator().manual_seed(1)
-W = 0.01 * torch.randn(10, 784, generator=generator)
+W = 0.01 * torch.randn(10, 784, generator=generator)  # from a bell curve
 b = torch.zeros(10)
 
 
@@ -157,7 +158,8 @@ changes an answer, so it gives no hint of which way is better. We only watch it.
 
 # %%
 def count_correct(Z, y):
-    return int((Z.argmax(dim=1) == y).sum())
+    answers = Z.argmax(dim=1)  # the position of each row's highest score
+    return int((answers == y).sum())
 
 
 def accuracy(data):
@@ -179,7 +181,8 @@ b \leftarrow b - \eta \frac{\partial L}{\partial b}$$
 
 The step's size $\eta$ is the **learning rate**. For now PyTorch's **autograd** will
 find the gradients. It records each operation on a tensor marked with
-`requires_grad_()`, and then applies the chain rule to that record.
+`requires_grad_()`, and then applies the chain rule to that record. We mark copies, made
+with `clone()`, so that `W` and `b` stay plain. `item()` gives a Python number.
 """
 
 
@@ -221,11 +224,11 @@ images in a matrix $Y$ of shape `(n, k)`. Its rows are **one-hot**: all zeros bu
 
 $$\Delta = \frac{\partial L}{\partial Z} = \frac{1}{n} (P - Y)$$
 
-Now the parameters. The weight $W_{jp}$ affects the logit $Z_{ij}$ of every image $i$,
-at the rate $X_{ip}$. The bias $b_j$ affects the same logits at the rate 1. The chain
+Now the parameters. The weight $W_{jq}$ affects the logit $Z_{ij}$ of every image $i$,
+at the rate $X_{iq}$. The bias $b_j$ affects the same logits at the rate 1. The chain
 rule adds up these routes:
 
-$$\frac{\partial L}{\partial W_{jp}} = \sum_i \Delta_{ij} X_{ip}, \qquad
+$$\frac{\partial L}{\partial W_{jq}} = \sum_i \Delta_{ij} X_{iq}, \qquad
 \frac{\partial L}{\partial b_j} = \sum_i \Delta_{ij}$$
 
 The first sum is the matrix product $\Delta^\top X$: `(k, n)` times `(n, d)` gives
@@ -290,10 +293,10 @@ plt.show()
 r"""
 The train figures are averages over a whole epoch, so they are smooth. Test accuracy
 is measured at one moment, just after that short last batch has taken a full-sized
-step, so it jumps about.
+step, so it jumps about. That is also why two runs can differ by points in one epoch.
 
-Here is this run beside the figures published for the recipe, in the notes
-*Implementation of Softmax Regression from Scratch*.
+Here is this run beside the figures published for the recipe, in
+[a reader's notes on the book](../about/credits.md#published-figures).
 """
 
 # %% tags=["build"]
@@ -375,7 +378,7 @@ hard for it, since it cannot look for a combination such as "a collar *and* long
 sleeves". Here are its answers for the first test pictures.
 """
 
-# %% alt="Eighteen test pictures under the model's answers. The few wrong answers are in orange, with the true class beneath."
+# %% alt="Eighteen test pictures under the model's answers. A wrong answer is in orange, with the true class beneath."
 images, labels = test_set[:18]
 sd.plots.images(images, labels, logits(images).argmax(dim=1), classes=classes)
 plt.show()
@@ -385,8 +388,8 @@ r"""
 ## The same run with the package
 
 [`sd.SoftmaxRegression`][scratchdl.SoftmaxRegression] uses the gradient that you
-derived, and no autograd. [`sd.train`][scratchdl.train] is the loop that you wrote.
-With the same seeds, they should end at the same weights.
+derived, and no autograd. [`sd.train`][scratchdl.train] is the loop that you wrote,
+and the **optimizer** takes its `-=` step. With the same seeds, they should end at the same weights.
 """
 
 # %%
@@ -440,7 +443,7 @@ r"""
 probabilities? Check it with [`check_accuracy`][scratchdl.exercises.check_accuracy].
 
 ??? tip "Hint"
-    The mean of a list of zeros and ones is the share of ones.
+    `.float()` turns True and False into 1 and 0, and the mean of those is a share.
 
 ??? success "Solution"
     It does not matter: softmax keeps the order within a row.

@@ -9,6 +9,8 @@ on one curve, so there is nothing in these tools that you have not already built
 
 {{ curves }}
 
+Each swap is marked at every fourth step, so that the markers do not hide one another.
+
 ## Everything by hand
 
 We use the ReLU network with cross-entropy and momentum from
@@ -22,9 +24,10 @@ import tempfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import scratchdl as sd
 import torch
 from torch import nn
+
+import scratchdl as sd
 
 plt.style.use(sd.plots.STYLE)
 
@@ -114,7 +117,7 @@ lines become one. Two new duties come with it:
 
 - `backward()` *adds* to `.grad`, because a tensor that is used twice gets a gradient
   from each use. So clear the last step's gradients first.
-- The update is not part of the model, so hide it with `torch.no_grad()`.
+- Autograd must not record the update, so run that under `torch.no_grad()`.
 """
 
 # %%
@@ -271,6 +274,7 @@ r"""
 
 [`sd.train`][scratchdl.train] takes these pieces in any mix. Here it trains a module
 with our optimizer, and then our hand-written model with PyTorch's optimizer and loader.
+With `seed=1`, `sd.MLP` draws the same weights as `start`.
 """
 
 # %%
@@ -301,12 +305,12 @@ run_details("seed 1", time.perf_counter() - began)
 r"""
 ## Exercises
 
-**1. Forget to clear.** Take a new module and call `backward()` twice on the loss of
-the same batch, with no `zero_grad()` between. Predict how the gradient changes, then
+**1. Forget to clear.** With a new module, compute the loss of one batch and call
+`backward()`. Do both again, with no `zero_grad()` between. Predict how the gradient changes, then
 look.
 
 ??? tip "Hint"
-    Compute the loss anew each time, and keep a `.clone()` of the first gradient.
+    Keep a `.clone()` of the first gradient.
 
 ??? success "Solution"
     It doubles. In a loop, each step would use the sum of all the gradients so far.
@@ -326,11 +330,11 @@ r"""
 `fit`. It still learns, but its loss can never fall below a certain value. Which?
 
 ??? tip "Hint"
-    The loss now takes probabilities for logits. At best they are one 1 and nine 0s.
+    The loss now treats the probabilities as logits. At best they are one 1 and nine 0s.
 
 ??? success "Solution"
     The right class then gets $e / (e + 9)$, and the loss is $\log(1 + 9/e)$. A loss that
-    stalls near 1.46 with ten classes is the mark of this bug.
+    stalls a little above 1.46 with ten classes is the mark of this bug.
 """
 
 # %% tags=["solution"]

@@ -12,7 +12,9 @@ cause, and fix it. One wrong number is enough to make all this difference:
 ## A network to break
 
 This is the same network, with its parameters inside the object so that we can make
-many. The two steps that we will tamper with are methods of their own.
+many. `std` is the standard deviation of its starting weights. The two steps that we
+will tamper with are methods of their own, so the last sigmoid has moved into the loss
+and the network returns the logits $Z_2$.
 
 We are about to compare settings, and that must not be done on the test set, or it
 would no longer be new to the model. So we hold out a tenth of the training set as a
@@ -21,8 +23,9 @@ would no longer be new to the model. So we hold out a tenth of the training set 
 
 # %%
 import matplotlib.pyplot as plt
-import scratchdl as sd
 import torch
+
+import scratchdl as sd
 
 plt.style.use(sd.plots.STYLE)
 
@@ -92,7 +95,8 @@ def compare(runs):
     _, axes = plt.subplots(figsize=(6, 2.8))
     styles = ["-", "--", "-.", ":"]
     for index, (name, (losses, accuracy)) in enumerate(runs.items()):
-        smooth = torch.tensor(losses).unfold(0, 10, 1).mean(dim=1)
+        windows = torch.tensor(losses).unfold(0, 10, 1)  # each run of ten
+        smooth = windows.mean(dim=1)
         axes.plot(smooth, styles[index], label=f"{name}: {accuracy:.1%}")
     axes.set(xlabel="step", ylabel="loss", ylim=(0, None))
     axes.legend(title="validation accuracy", loc=(1.02, 0.3))
@@ -175,8 +179,8 @@ r"""
 
 These two bugs give no error and no NaN. The first is in the published recipe: it
 reports the error *averaged* over the ten outputs, but uses the gradient of their
-*sum*. The second sums a bias's gradient over the wrong axis. That gives the wrong
-shape, and a hasty `.mean()` has hushed the complaint.
+*sum*. (We avoided it by dividing only to print.) The second sums a bias's gradient over the wrong axis. That gives the wrong
+shape, and a hasty `.mean()`, repeated for every bias, has hushed the complaint.
 """
 
 
@@ -197,8 +201,9 @@ compare({"healthy": healthy, **buggy})
 
 # %% [markdown]
 r"""
-Both train well. A gradient ten times too large is only a larger learning rate, and the
-weights cover for biases that do not learn. **A falling loss does not show that the
+Both train well. The first takes exactly the healthy run's steps, so for the loss that it
+reports, its learning rate is really 10. In the second, the weights cover for biases that
+do not learn. **A falling loss does not show that the
 gradient is right.** Such bugs bite later, when you change the loss or the size and a
 setting that should work does not. The gradient check finds both at once.
 """
@@ -234,16 +239,19 @@ compare({"healthy": healthy, "zero start": from_zero})
 
 # %% [markdown]
 r"""
-The gradient is right, so look at the weights. Here are five of the hidden units.
+It does no better than guessing: a loss of 0.9 is what you get by answering 0.1 for every
+digit. The gradient is right, so look at the weights of the hidden units. Their
+correlation is 1 if they all have one pattern.
 """
 
 # %% alt="Five weight images that are all the same."
 sd.plots.weights(zero.W1[:5])
 plt.show()
-print(f"largest gap between units: {(zero.W1 - zero.W1[0]).abs().max():.0e}")
+likeness = torch.corrcoef(zero.W1).min()
+print(f"lowest correlation between two units: {likeness:.2f}")
 
 # %% tags=["build"]
-expect((zero.W1 - zero.W1[0]).abs().max() < 1e-4, "the units are the same")
+expect(likeness > 0.98, "the units are the same")
 expect_on_full_data(from_zero[1] < 0.5, "a zero start learns badly")
 
 # %% [markdown]
@@ -321,7 +329,8 @@ compare(rates)
 # %% [markdown]
 r"""
 Both bad runs end with a high loss, but they need opposite cures. To tell them apart,
-measure the first step against the weights that it changes.
+measure the first step against the weights that it changes. `norm()` gives a tensor's
+size: the root of its sum of squares.
 """
 
 # %%
@@ -338,9 +347,10 @@ for name in ("lr 0.01", "lr 100"):
 
 # %% [markdown]
 r"""
-At 100, one step is many times the weights themselves. It throws every output onto the
-flat of its sigmoid, which is failure 4 again. In a network with no sigmoid to
-saturate, the loss would grow until it became NaN. A good rule is to raise the rate
+At 0.01 the weights barely move. At 1 the first step, the largest, is about the size of
+$W_2$, which this network survives. At 100 it is many times the weights themselves. It throws every output onto the
+flat of its sigmoid, which is failure 4 again. With no sigmoid to saturate, the
+loss can leap by powers of ten, and at a high enough rate it overflows. A good rule is to raise the rate
 until training breaks, and then to use about a third of that.
 
 ## 6. Pixels from 0 to 255
@@ -379,7 +389,8 @@ take wild steps. Divide by 255.
 The package's healthy run agrees with ours. It also guards against some of these
 faults: its softmax cannot overflow, [`sd.Dataset`][scratchdl.Dataset] scales or
 refuses raw pixels, and [`sd.train`][scratchdl.train] stops at a loss that is not
-finite, as it does here for a network without sigmoids.
+finite. To show that, we give an absurd rate to a network that uses ReLU, $\max(z, 0)$,
+in place of the sigmoid.
 """
 
 # %%
@@ -395,7 +406,7 @@ model = sd.MLP(784, 50, 10, activation="relu", loss="cross_entropy", seed=1)
 try:
     sd.train(model, batches, sd.SGD(model.parameters(), lr=1e20), epochs=1)
 except sd.DivergenceError as error:
-    print(str(error).replace(". ", ".\n").replace(": ", ":\n"))
+    print(error)
 
 # %% tags=["build"]
 expect(gap < 1e-4, "the package agrees with the healthy run")
@@ -410,7 +421,7 @@ r"""
 | --- | --- | --- |
 | NaN or infinity from the first step | Overflow in `exp`, or the log of 0 | Find the first tensor that is not finite |
 | The loss grows, or jumps and then lies flat | Learning rate too high | Compare one step with the weights; try a tenth |
-| The loss falls smoothly but very slowly | Learning rate too low | Try ten times the rate |
+| The loss falls smoothly, then creeps | Learning rate too low | Try ten times the rate |
 | It trains, but known settings misbehave | A wrong gradient | Run the gradient check |
 | A plateau, and more units do not help | Units started equal | Compare the rows of $W_1$ |
 | Sure, wrong answers that do not improve | Saturated sigmoids | Count slopes near 0; try cross-entropy |
@@ -465,7 +476,7 @@ print(sd.exercises.check_finite_difference(slope))
 
 # %% [markdown]
 r"""
-**3. A bug that hides.** A friend computes the bias gradient as `delta.sum(dim=1)`,
+**3. A bug that hides.** A friend computes the output layer's bias gradient as `delta.sum(dim=1)`,
 tries it on a batch of ten, and sees no error. Why not? Give it to
 [`check_bias_gradient`][scratchdl.exercises.check_bias_gradient], then repair it.
 

@@ -18,15 +18,15 @@ class Distortion:
     The output's pixel at position $p$, measured from the centre, is read from the
     input at
 
-    $$s\,R_\alpha\,p + t + e(p),$$
+    $$r\,R_\alpha\,p + u + e(p),$$
 
     where $R_\alpha$ rotates by $\alpha$. The elastic field $e$ is drawn at 5 × 5
     points and interpolated smoothly between them. Outside the input, pixels are 0.
 
     Args:
         rotation: The largest angle $\alpha$, in degrees.
-        scale: The largest distance of $s$ from 1.
-        shift: The largest $t$ along each axis, in pixels.
+        scale: The largest distance of $r$ from 1.
+        shift: The largest $u$ along each axis, in pixels.
         elastic: The standard deviation of $e$ at those points, in pixels.
         seed: Fixes the sequence of distortions.
 

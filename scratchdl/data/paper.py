@@ -16,10 +16,10 @@ def find_ink(picture: Image.Image, *, tight: bool) -> Floats:
     # Wiping out the ink leaves smooth paper. Wiping out the opposite leaves the digit.
     doubt = 0.7 if np.median(brightness) < 0.35 else 0.15  # light ink on pale is rare
     if _edges_left(brightness) < doubt * _edges_left(-brightness):
-        return brightness - _without_peaks(brightness, tight)
+        return np.asarray(brightness - _without_peaks(brightness, tight))
     paper = -_without_peaks(-brightness, tight)
     # Dark ink takes away a share of the light, so a shadow does not weaken it.
-    return (paper - brightness) / np.maximum(paper, 0.2)
+    return np.asarray((paper - brightness) / np.maximum(paper, 0.2))
 
 
 def _edges_left(values: Floats) -> float:
@@ -69,7 +69,7 @@ def _rules_across(ink: Floats, step: int = 6) -> Floats:
     # In a tight crop a stroke crosses the picture too. Rules are faint, or many and
     # with most of the paper left clear.
     is_strong = found > 0.6 * ink.max()
-    count = scipy.ndimage.label(is_strong[:, len(x) // 2])[1]
+    count = scipy.ndimage.label(found[:, len(x) // 2] > 0.35 * ink.max())[1]
     if count < 4 or np.mean(ink > 0.8 * ink.max()) > 0.2:
         found[scipy.ndimage.maximum_filter(is_strong, (9, 3))] = 0
     return found.repeat(step, axis=1)[:, :width]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 from torch import Tensor
 
 Source = str | os.PathLike[str] | Image.Image | NDArray[Any] | Tensor
@@ -49,7 +49,7 @@ def _read_file(path: Path) -> Image.Image:
             ImageOps.exif_transpose(image, in_place=True)
         except Image.DecompressionBombError:
             raise ValueError(TOO_LARGE) from None
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             raise ValueError(
                 f"{path} is not an image that Pillow can read. Save it as PNG or "
                 "JPEG; HEIC, PDF and SVG files need converting."

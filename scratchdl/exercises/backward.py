@@ -177,6 +177,9 @@ def check_relu_backward(answer: Function) -> Verdict:
         "You multiply by ReLU's value, not by its slope, which is 0 or 1.": (
             lambda G, Z: G * Z.clamp(min=0)
         ),
+        "sign is -1 where Z is negative, but the slope there is 0.": (
+            lambda G, Z: G * Z.sign()
+        ),
         "That is the slope alone. Multiply it by G.": lambda G, Z: Z > 0,
     }
     cases = [(normal(5, 4), normal(5, 4, seed=1))]
@@ -196,6 +199,12 @@ def check_finite_difference(answer: Function) -> Verdict:
     mistakes: dict[str, Function] = {
         "That is a one-sided difference. Step both ways from x.": (
             lambda f, x, eps: (f(x + eps) - f(x)) / eps
+        ),
+        "That is a one-sided difference. Step above x too.": (
+            lambda f, x, eps: (f(x) - f(x - eps)) / eps
+        ),
+        "That is centred, but here each step should be a whole eps.": (
+            lambda f, x, eps: (f(x + eps / 2) - f(x - eps / 2)) / eps
         ),
         "The two points are 2 * eps apart, so divide by that.": (
             lambda f, x, eps: (f(x + eps) - f(x - eps)) / eps

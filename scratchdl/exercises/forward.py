@@ -49,6 +49,7 @@ def check_softmax(answer: Function) -> Verdict:
         "The maxima are spread along the wrong axis. Use keepdim=True.": (
             lambda Z: softmax(Z - Z.amax(dim=1))
         ),
+        "Divide each row by its sum.": shifted,
         "exp overflows on large logits. Subtract each row's maximum first.": (
             lambda Z: _normalised(Z.exp())
         ),
@@ -89,12 +90,23 @@ def check_cross_entropy(answer: Function) -> Verdict:
         "Softmax runs over the wrong axis. Use dim=1.": (
             lambda Z, y: -picked(log_softmax(Z.T).T, y).mean()
         ),
+        "Take one entry from each row, with [range(len(y)), y].": (
+            lambda Z, y: -log_softmax(Z)[:, y].mean()
+        ),
+        "Subtract the maximum from the label's logit too.": (
+            lambda Z, y: cross_entropy(Z, y) - Z.amax(dim=1).mean()
+        ),
         "Softmax is applied twice.": lambda Z, y: cross_entropy(softmax(Z), y),
         "A probability rounds to 0, and its log is infinite. Compute the log from "
         "the logits: subtract the log of the sum of exponentials.": (
             lambda Z, y: -picked(softmax(Z), y).log().mean()
         ),
     }
+    for power in range(5, 16):
+        capped = f"The 1e-{power} caps the loss. Compute log P from the logits."
+        mistakes[capped] = lambda Z, y, tiny=10**-power: (
+            -(picked(softmax(Z), y) + tiny).log().mean()
+        )
     return mark(answer, cross_entropy, cases, mistakes)
 
 
@@ -105,12 +117,9 @@ def check_accuracy(answer: Function) -> Verdict:
         >>> exercises.check_accuracy(lambda P, y: (P.argmax(dim=1) == y).sum())
         Not yet. That is the count of right answers. Divide it by n.
     """
-    square = torch.tensor([[5, 9, 1, 0], [1, 8, 2, 3], [4, 7, 3, 2], [0, 6, 4, 5]]) / 10
-    cases = [
-        (square, torch.tensor([1, 1, 1, 2])),
-        (square[:3], torch.tensor([1, 0, 1])),
-        (square[:1], torch.tensor([1])),
-    ]
+    # On these, each mistake below gives a share of its own.
+    square, labels = normal(7, 7, seed=26), torch.tensor([2, 3, 3, 1, 2, 0, 1])
+    cases = [(square, labels), (square[:3], labels[:3]), (square[:1], labels[:1])]
 
     def share(predictions: Tensor, y: Tensor) -> Tensor:
         return (predictions == y).float().mean()
@@ -127,6 +136,15 @@ def check_accuracy(answer: Function) -> Verdict:
         ),
         "argmax runs over the wrong axis. Use dim=1.": (
             lambda P, y: share(P.argmax(dim=0), y)
+        ),
+        "Without dim=1, argmax searches the whole matrix.": (
+            lambda P, y: share(P.argmax(), y)
+        ),
+        "Drop keepdim: a column compared with y gives an (n, n) table.": (
+            lambda P, y: share(P.argmax(dim=1, keepdim=True), y)
+        ),
+        "amax gives the top score. You need its position: argmax.": (
+            lambda P, y: share(P.amax(dim=1), y)
         ),
     }
     return mark(answer, solution, cases, mistakes)

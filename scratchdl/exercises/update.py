@@ -1,6 +1,7 @@
 """Checkers for the update rule."""
 
 import math
+from typing import Any
 
 from torch import Tensor
 
@@ -27,7 +28,7 @@ def check_momentum_step(answer: Function) -> Verdict:
         v = mu * v + g
         return theta - lr * v, v
 
-    mistakes: dict[str, Function] = {
+    mistakes: dict[str, Any] = {
         "You step with the old velocity. Update v first.": (
             lambda theta, v, g, lr, mu: (theta - lr * v, mu * v + g)
         ),
@@ -39,6 +40,15 @@ def check_momentum_step(answer: Function) -> Verdict:
         ),
         "You scale the gradient by 1 - mu. Here it is added whole.": (
             lambda theta, v, g, lr, mu: solution(theta, v, (1 - mu) * g, lr, mu)
+        ),
+        "That form keeps lr inside v. Here v sums the gradients alone.": (
+            lambda theta, v, g, lr, mu: solution(theta, v, -lr * g, -1, mu)
+        ),
+        "theta is right. Return the new v with it.": (
+            lambda theta, v, g, lr, mu: (solution(theta, v, g, lr, mu)[0], v)
+        ),
+        "The momentum is fixed at 0.9. Use the argument mu.": (
+            lambda theta, v, g, lr, mu: solution(theta, v, g, lr, 0.9)
         ),
         "The results are swapped. Return theta, then v.": (
             lambda *arguments: solution(*arguments)[::-1]
@@ -65,6 +75,7 @@ def check_cosine_schedule(answer: Function) -> Verdict:
         "The angle needs a factor of pi, to reach half a turn at the end.": (
             lambda lr, step, steps: lr * cosine_decay(step / steps / math.pi)
         ),
+        "Divide step by steps.": lambda lr, step, steps: lr * cosine_decay(step),
         "It starts at twice lr. Divide by 2.": (
             lambda lr, step, steps: 2 * lr * cosine_decay(step / steps)
         ),

@@ -120,6 +120,14 @@ def specks(digit, rng):
     return page
 
 
+def punched_and_underlined(digit, rng):
+    page = _paint(_placed(_coverage(digit), (500, 640), 100, 200), ink=(90, 90, 90))
+    for y in (80, 360):
+        ImageDraw.Draw(page).ellipse([30, y, 90, y + 60], "black")
+    ImageDraw.Draw(page).line([(150, 390), (560, 394)], "grey", 3)
+    return page
+
+
 def exif_rotated(digit, rng):
     exif = Image.Exif()
     exif[0x0112] = 6  # to be shown turned clockwise
@@ -180,6 +188,7 @@ RENDERINGS = [
     squared,
     darkly_lined,
     specks,
+    punched_and_underlined,
     exif_rotated,
     palette,
     sixteen_bit,

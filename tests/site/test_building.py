@@ -1,0 +1,185 @@
+"""The build's guards and its cache, tried on a site of one page."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.site.project import DOCS, copy_from_project, python
+
+# Stands in for the package, so that these builds need not import torch.
+PACKAGE = """
+import os
+
+ANSWER = 41
+
+class DataError(OSError):
+    pass
+
+def load_mnist():
+    if not os.path.exists(os.environ["SCRATCHDL_DATA"] + "/the-ubyte"):
+        raise DataError("No data here.")
+
+load_fashion_mnist = load_mnist
+"""
+PAGE = """# %% [markdown]
+# # A toy
+#
+# Some prose.
+
+# %%
+import os, pathlib, time
+import scratchdl
+
+print("answer", scratchdl.ANSWER, "sample", os.environ["SCRATCHDL_SAMPLE"])
+made = pathlib.Path(os.environ["SITE_BUILD_FOLDER"], "files")
+made.mkdir()
+_ = (made / "made.txt").write_text("published")
+
+# %%
+assert "FAIL" not in os.environ, "asked to fail"
+time.sleep(float(os.environ.get("PAUSE", 0)))
+"""
+
+
+class Project:
+    def __init__(self, folder, page, *extra):
+        self.folder = folder
+        copy_from_project(folder, "docs/_hooks", "docs/_theme", "mkdocs.yml", *extra)
+        self.write("docs/tutorials/toy.py", page)
+        self.write("toy.yml", "INHERIT: mkdocs.yml\nnav: [tutorials/toy.py]\n")
+        self.command = ["-m", "mkdocs", "build", "-f", "toy.yml"]
+        self.settings = {"PYTHONPATH": str(folder)}
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text, encoding="utf-8")
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text(encoding="utf-8")
+        assert old in text
+        self.write(name, text.replace(old, new))
+
+    def build(self, *flags, passes=True, **settings):
+        settings = self.settings | settings
+        done = python(*self.command, *flags, cwd=self.folder, check=False, **settings)
+        assert (done.returncode == 0) == passes, done.stderr
+        return done.stderr
+
+    def runs(self, *flags, **settings):
+        return "Running tutorials/toy.py" in self.build(*flags, **settings)
+
+    def html(self):
+        return (self.folder / "site/tutorials/toy/index.html").read_text("utf-8")
+
+
+@pytest.fixture
+def toy(tmp_path):
+    project = Project(tmp_path, PAGE)
+    project.write("scratchdl/__init__.py", PACKAGE)
+    project.write("data/the-ubyte", "")
+    project.settings |= {"SCRATCHDL_DATA": "data", "REPO_URL": "", "SITE_URL": ""}
+    return project
+
+
+def test_a_prose_edit_reuses_the_outputs_and_the_files(toy):
+    assert "Ran tutorials/toy.py in" in toy.build("--strict")
+    toy.edit("docs/tutorials/toy.py", "Some prose", "New words")
+    assert not toy.runs("--strict")
+    assert "New words" in toy.html() and "answer 41 sample 0" in toy.html()
+    assert (toy.folder / "site/made.txt").read_text() == "published"
+    assert "Colab" not in toy.html() and "Built on the sample" not in toy.html()
+    assert "%pip" not in (toy.folder / "site/downloads/toy.ipynb").read_text()
+
+
+def test_a_change_to_code_package_or_library_runs_the_page_again(toy):
+    toy.build()
+    toy.edit("docs/tutorials/toy.py", '"answer"', '"result"')
+    assert toy.runs() and "result 41" in toy.html()
+    toy.edit("scratchdl/__init__.py", "41", "420")
+    assert toy.runs() and "result 420" in toy.html()
+    toy.write("torch-99.dist-info/METADATA", "Name: torch\nVersion: 99\n")
+    assert toy.runs()
+
+
+def test_a_sample_run_is_marked_fails_strict_and_is_never_served_as_full(toy):
+    assert toy.runs(SCRATCHDL_DATA="nowhere")
+    assert "Built on the sample data" in toy.html() and "sample 1" in toy.html()
+    log = toy.build("--strict", passes=False, SCRATCHDL_DATA="nowhere")
+    assert "No data here" in log
+    assert toy.runs("--strict") and "sample 0" in toy.html()
+    (toy.folder / "data/the-ubyte").unlink()
+    toy.build("--strict", passes=False)
+
+
+def test_a_failure_names_the_page_and_the_cell_and_is_not_kept(toy):
+    log = toy.build(passes=False, FAIL="1")
+    assert "tutorials/toy.py, code cell 2 (line 16), failed" in log
+    assert "AssertionError: asked to fail" in log
+    assert toy.runs()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_is_not_kept(toy, how):
+    settings = os.environ | toy.settings | {"PAUSE": "30"}
+    build = subprocess.Popen(
+        [sys.executable, *toy.command], cwd=toy.folder, env=settings
+    )
+    while not any(toy.folder.glob(".cache/**/made.txt")) and build.poll() is None:
+        time.sleep(0.1)
+    build.send_signal(how)
+    assert build.wait() != 0
+    assert toy.runs()
+
+
+@pytest.mark.parametrize(
+    ("addition", "complaint"),
+    [
+        ("import warnings; warnings.warn('careful')", "code cell 2, warned"),
+        ("1 + 1", "bare expression"),
+        ("import matplotlib.pyplot as plt; plt.plot([1]); plt.show()", "alt="),
+        ("\n# %% [markdown]\n# $\\frack{1}{2}$", "frack"),
+        ("\n# %% [markdown]\n# {{ typo }}", "no run gave a value"),
+    ],
+)
+def test_a_flaw_fails_the_strict_build_even_from_the_cache(toy, addition, complaint):
+    toy.write("docs/tutorials/toy.py", PAGE + addition)
+    for _ in range(2):
+        assert complaint in toy.build("--strict", passes=False)
+
+
+def tutorial_project(folder, name):
+    page = (DOCS / "tutorials" / name).read_text(encoding="utf-8")
+    return Project(folder, page, "scratchdl")
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong"),
+    [
+        (
+            "docs/tutorials/toy.py",
+            "(delta2 @ W2) * A1 * (1 - A1)",
+            "(delta2 @ W2) * A1",
+        ),
+        ("scratchdl/models.py", "delta.sum(dim=0)", "delta.mean(dim=0)"),
+    ],
+)
+def test_a_broken_gradient_fails_the_build(tmp_path, file, right, wrong):
+    project = tutorial_project(tmp_path, "mlp.py")
+    project.edit(file, right, wrong)
+    error = project.build(passes=False, SCRATCHDL_SAMPLE="1").split("AssertionError")[
+        -1
+    ]
+    assert "claim does not hold" in error and "gradient" in error
+
+
+def test_training_that_misses_the_published_figures_fails_the_build(
+    tmp_path, full_data
+):
+    project = tutorial_project(tmp_path, "softmax-regression.py")
+    project.edit("docs/tutorials/toy.py", "lr = 0.1", "lr = 0.08")
+    log = project.build(passes=False, SCRATCHDL_DATA=full_data)
+    assert "does not hold: the train loss at epoch 1 is within 0.01" in log
