@@ -77,8 +77,10 @@ example.to_csv("example-train.csv", index=False)
 
 # %% [markdown]
 r"""
-One call reads it. Taking the pixel columns by name leaves out any ID column. If a
-spreadsheet has saved the file with semicolons, add `sep=";"`.
+One call reads it. Taking the pixel columns by name leaves out any ID column. They keep
+the file's order, which must be the same in every file. A `KeyError` for `label` means that
+the header is not as expected: print `frame.columns`, and add `sep=";"` for semicolons or
+`skiprows=` for a title above it.
 """
 
 # %%

@@ -15,7 +15,7 @@ CHANNEL_COUNTS = (1, 3, 4)
 
 def to_images(images: Any, scale: float | None) -> Tensor:
     """Float32 of shape (n, values) or (n, channels, height, width)."""
-    array = _to_numbers(images, "images", "Drop any column of text.")
+    array = _to_numbers(images, "images", "Mend or drop what is text.")
     if array.size == 0:
         raise ValueError("The data is empty. Give at least one image.")
     array = _channels_first(array)
@@ -39,7 +39,7 @@ def to_labels(labels: Any) -> Tensor:
     array = _to_numbers(
         labels,
         "labels",
-        "Number the names: classes, labels = np.unique(names, return_inverse=True).",
+        "If they are names: classes, labels = np.unique(names, return_inverse=True).",
     )
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
@@ -75,7 +75,9 @@ def _to_numbers(values: Any, name: str, remedy: str) -> NDArray[Any]:
     if array.dtype.kind == "O":  # pandas does this to columns of mixed types
         array = np.array(array.tolist())
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"The {name} must be numbers, not text or objects. {remedy}")
+        words = (str(v) for v in array.flat if not str(v).replace(".", "").isdigit())
+        example = next(words, "digits in quotes")
+        raise ValueError(f"The {name} must be numbers, not {example!r:.40}. {remedy}")
     return array
 
 

@@ -82,6 +82,7 @@ def test_labels_in_any_usual_form_give_the_same_indices(labels):
         ((PIXELS, LABELS * np.nan), "NaN"),
         ((PIXELS, LABELS * 10**9), "limit"),
         ((PIXELS, list("abcabc")), "np.unique"),
+        ((PIXELS, [0, 1, "#N/A", 2, 0, 1]), "not '#N/A'"),
         ((PIXELS, np.ones((6, 3))), "one-hot"),
         ((PIXELS, LABELS, ["cat", "dog"]), "Label 2 is out of range"),
         (([[0.5], [np.nan]], [0, 1]), "Image 1 holds NaN"),
