@@ -6,7 +6,9 @@ import io
 import json
 import os
 import re
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,13 @@ _started_cells: list[Any] = []
 def note_cell(cell: Any, **_: Any) -> None:
     """nbclient calls this before each code cell, and then fills in its outputs."""
     _started_cells.append(cell)
+
+
+def let_signals_stop_the_build(**_: Any) -> None:
+    """nbclient would pass Ctrl-C to the cell, where `sd.train` returns half a run."""
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
 
 
 def execute(

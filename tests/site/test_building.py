@@ -41,7 +41,11 @@ _ = (made / "made.txt").write_text("published")
 
 # %%
 assert "FAIL" not in os.environ, "asked to fail"
-time.sleep(float(os.environ.get("PAUSE", 0)))
+try:
+    pathlib.Path(made, "started").touch()
+    time.sleep(float(os.environ.get("PAUSE", 0)))
+except KeyboardInterrupt:  # as sd.train does
+    pass
 """
 
 
@@ -128,7 +132,7 @@ def test_an_interrupted_run_is_not_kept(toy, how):
     build = subprocess.Popen(
         [sys.executable, *toy.command], cwd=toy.folder, env=settings
     )
-    while not any(toy.folder.glob(".cache/**/made.txt")) and build.poll() is None:
+    while not any(toy.folder.glob(".cache/**/started")) and build.poll() is None:
         time.sleep(0.1)
     build.send_signal(how)
     assert build.wait() != 0
