@@ -105,3 +105,4 @@ plugins:
 hooks:
   - docs/_hooks/notebooks.py
   - docs/_hooks/maths.py
+  - docs/_hooks/keyboard.py

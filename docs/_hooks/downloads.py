@@ -45,6 +45,7 @@ def render_downloads(
 
     def portable(text: str) -> str:
         text = fill(text, run.uri, runs, draw=lambda _: "")
+        text = re.sub(r"```\{ \.(\w+).*\}", r"```\1", text)
         text = ADMONITION.sub(_portable_admonition, API_LINK.sub(r"\1", text))
         text = PAGE_LINK.sub(lambda link: _link(link, run, files, config), text)
         return re.sub(r"\n{3,}", "\n\n", text).strip()

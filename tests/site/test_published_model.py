@@ -14,6 +14,13 @@ from tests.handwriting import PATHS
 pytestmark = pytest.mark.usefixtures("full_data")
 
 
+def answer(model, picture):
+    try:
+        return int(model.predict(sd.read_digit(picture)))
+    except ValueError:
+        return -1  # a refusal counts as a wrong answer
+
+
 def test_it_has_the_accuracy_that_the_site_states(site, model):
     accuracy = sd.accuracy(model, sd.load_mnist()[1])
     assert accuracy > 0.989
@@ -24,8 +31,9 @@ def test_it_has_the_accuracy_that_the_site_states(site, model):
 @pytest.mark.parametrize("render", RENDERINGS)
 def test_a_rendering_costs_at_most_two_points(model, mnist, render):
     (images, labels), rng = mnist[1][:200], np.random.default_rng(0)
-    digits = torch.cat([sd.read_digit(render(x[0].numpy(), rng)) for x in images])
-    clean, rendered = (sd.count_correct(model(x), labels) for x in (images, digits))
+    answers = torch.tensor([answer(model, render(x[0].numpy(), rng)) for x in images])
+    clean, rendered = sd.count_correct(model(images), labels), (answers == labels).sum()
+    print(f"{render.__name__}: {rendered} right, against {clean}")
     assert rendered >= clean - 0.02 * len(labels)
 
 
@@ -38,5 +46,5 @@ def test_pen_paths_are_read_from_a_hairline_to_a_marker(model):
             x, y = np.array(stroke).T
             points = side * (0.2 + 0.55 * np.stack([x + slant * (0.5 - y), y], axis=1))
             ImageDraw.Draw(page).line(points.ravel().tolist(), 0, width, joint="curve")
-        right.append(int(model.predict(sd.read_digit(page))) == digit)
+        right.append(answer(model, page) == digit)
     assert np.mean(right) >= 0.97
