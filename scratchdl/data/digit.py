@@ -7,7 +7,7 @@ from PIL import Image
 from torch import Tensor
 
 from scratchdl.data.marks import BLANK, Mask, box_of, depth, pick_strokes, rim, size_of
-from scratchdl.data.paper import Floats, erase_rules, find_ink
+from scratchdl.data.paper import Floats, erase_rules, find_ink, ink_is_light
 from scratchdl.data.picture import Source, open_picture
 
 WORKING_SIZE = 256
@@ -54,29 +54,36 @@ def digit_stages(source: Source) -> dict[str, Floats]:
         ['picture', 'ink', 'without rules', 'strokes', 'pen adjusted', 'digit']
     """
     picture = open_picture(source)
-    stages, strokes = _look(picture)
+    light = ink_is_light(_at_working_size(picture))
+    stages, strokes = _look(picture, light)
     size, zoom = size_of(strokes), max(picture.size) / WORKING_SIZE
     if size < WORKING_SIZE / 3:  # a small digit: look again from closer
         rows, columns = box_of(strokes)
         corners = np.array([columns.start, rows.start, columns.stop, rows.stop])
         corners = zoom * (corners + max(0.7 * size, 10) * np.array([-1, -1, 1, 1]))
         left, top, right, bottom = corners.clip(0, picture.size * 2).round().tolist()
-        stages, strokes = _look(picture.crop((left, top, right, bottom)))
+        stages, strokes = _look(picture.crop((left, top, right, bottom)), light)
         if size_of(strokes) > 0.9 * WORKING_SIZE:
             raise ValueError(BLANK)  # it was the trace of a line that runs on
     elif size > 0.7 * WORKING_SIZE or rim(strokes).any():
-        stages, strokes = _look(picture, tight=True)
+        stages, strokes = _look(picture, light, tight=True)
     if size * zoom < 8 or 2 * depth(strokes).max() > 0.6 * size_of(strokes):
         raise ValueError(BLANK)  # a speck or a blot
     adjusted = _adjust_pen(strokes)
     return stages | {"pen adjusted": adjusted, "digit": _centre(adjusted)}
 
 
-def _look(picture: Image.Image, tight: bool = False) -> tuple[dict[str, Floats], Mask]:
+def _at_working_size(picture: Image.Image) -> Image.Image:
     scale = WORKING_SIZE / max(picture.size)
     width, height = (max(1, round(side * scale)) for side in picture.size)
-    picture = picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
-    ink = find_ink(picture, tight=tight)
+    return picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
+
+
+def _look(
+    original: Image.Image, light: bool, tight: bool = False
+) -> tuple[dict[str, Floats], Mask]:
+    picture, scale = _at_working_size(original), WORKING_SIZE / max(original.size)
+    ink = find_ink(picture, light=light, tight=tight)
     clean = erase_rules(ink)
     # The paper's grain and rules set the level below which nothing counts as ink.
     low, middle = np.percentile(ink, [5, 25])

@@ -8,18 +8,27 @@ from PIL import Image
 Floats = NDArray[np.float32]
 
 
-def find_ink(picture: Image.Image, *, tight: bool) -> Floats:
-    """How far each pixel stands out from the paper around it, from 0 to about 1."""
-    # A plain mean of the channels, since the usual weights make yellow nearly white.
-    brightness = np.asarray(picture, dtype=np.float32).mean(axis=2) / 255
-    brightness = scipy.ndimage.gaussian_filter(brightness, 0.5)
-    # Wiping out the ink leaves smooth paper. Wiping out the opposite leaves the digit.
+def ink_is_light(picture: Image.Image) -> bool:
+    """Wiping out the ink leaves smooth paper. Wiping out its opposite leaves edges."""
+    brightness = _brightness(picture)
     doubt = 0.7 if np.median(brightness) < 0.35 else 0.15  # light ink on pale is rare
-    if _edges_left(brightness) < doubt * _edges_left(-brightness):
+    return _edges_left(brightness) < doubt * _edges_left(-brightness)
+
+
+def find_ink(picture: Image.Image, *, light: bool, tight: bool) -> Floats:
+    """How far each pixel stands out from the paper around it, from 0 to about 1."""
+    brightness = _brightness(picture)
+    if light:
         return np.asarray(brightness - _without_peaks(brightness, tight))
     paper = -_without_peaks(-brightness, tight)
     # Dark ink takes away a share of the light, so a shadow does not weaken it.
     return np.asarray((paper - brightness) / np.maximum(paper, 0.2))
+
+
+def _brightness(picture: Image.Image) -> Floats:
+    # A plain mean of the channels, since the usual weights make yellow nearly white.
+    grey = np.asarray(picture, dtype=np.float32).mean(axis=2) / 255
+    return np.asarray(scipy.ndimage.gaussian_filter(grey, 0.5))
 
 
 def _edges_left(values: Floats) -> float:

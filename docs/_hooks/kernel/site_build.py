@@ -54,9 +54,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], text: int = 1) -
 
 
 def run_details(seeds: str, seconds: float) -> None:
+    threads = torch.get_num_threads()
     machine = (
         f"Python {platform.python_version()}, torch {torch.__version__} and "
-        f"scratchdl {sd.__version__}, with {torch.get_num_threads()} threads on "
+        f"scratchdl {sd.__version__}, with {threads} thread{'s' * (threads > 1)} on "
         f"{_processor()} ({platform.system()}, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB)"
     )
