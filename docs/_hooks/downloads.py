@@ -4,6 +4,7 @@ import base64
 import posixpath
 import re
 import textwrap
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import jupytext
@@ -43,8 +44,8 @@ def render_downloads(
 ) -> dict[str, str]:
     """The text of both downloads, by their place in the site."""
 
-    def portable(text: str) -> str:
-        text = fill(text, run.uri, runs, draw=lambda _: "")
+    def portable(text: str, draw: Callable[[Output], str]) -> str:
+        text = fill(text, run.uri, runs, draw)
         text = re.sub(r"```\{ \.(\w+).*\}", r"```\1", text)
         text = ADMONITION.sub(_portable_admonition, API_LINK.sub(r"\1", text))
         text = PAGE_LINK.sub(lambda link: _link(link, run, files, config), text)
@@ -62,8 +63,10 @@ def render_downloads(
         if index == 0:
             text = below_title(text, SAMPLE_BANNER if on_sample else NOTE)
         if text:
-            notebook.append(v4.new_markdown_cell(portable(text)))
-            plain = re.sub(r"</?(details|summary)>\n?", "", portable(text))
+            rich = portable(text, lambda figure: _embedded(figure, run))
+            notebook.append(v4.new_markdown_cell(rich))
+            plain = portable(text, lambda figure: f"(Figure: {figure['alt']})")
+            plain = re.sub(r"</?(details|summary)>\n?", "", plain)
             script.append(v4.new_markdown_cell(plain.strip()))
         for figure in (o for o in cell.outputs if o["kind"] == "figure"):
             notebook.append(v4.new_markdown_cell(_embedded(figure, run)))
