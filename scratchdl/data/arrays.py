@@ -1,5 +1,6 @@
 """Turning a user's arrays into images and labels, or saying why they can't be."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def to_images(images: Any, scale: float | None) -> Tensor:
         scale = _usual_scale(array.dtype, lowest, highest)
     check_positive("scale", scale)
     if scale != 1:
-        array = np.divide(array, scale, dtype=np.float32, order="C")
+        array = _divided(array, scale)
     return torch.from_numpy(np.require(array, np.float32, ["C", "W"]))
 
 
@@ -61,6 +62,18 @@ def to_labels(labels: Any) -> Tensor:
             first = is_bad.argmax()
             raise ValueError(f"Label {array[first]:g}, of example {first}, {fault}.")
     return torch.from_numpy(array.astype(np.int64))
+
+
+def _divided(array: NDArray[Any], scale: float) -> NDArray[np.float32]:
+    """In parts side by side, since filling new memory can be half of a load's time."""
+    result = np.empty(array.shape, np.float32)
+
+    def divide(part: NDArray[Any], into: NDArray[np.float32]) -> None:
+        np.divide(part, scale, out=into, dtype=np.float32)
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(divide, np.array_split(array, 4), np.array_split(result, 4)))
+    return result
 
 
 def _to_numbers(values: Any, name: str, remedy: str) -> NDArray[Any]:
