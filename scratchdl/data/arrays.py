@@ -66,7 +66,8 @@ def to_labels(labels: Any) -> Tensor:
 
 def _divided(array: NDArray[Any], scale: float) -> NDArray[np.float32]:
     """In parts side by side, since filling new memory can be half of a load's time."""
-    result = np.empty(array.shape, np.float32)
+    # np.empty would ask for huge pages, which virtual machines can be slow to give.
+    result = torch.empty(array.shape, dtype=torch.float32, device="cpu").numpy()
 
     def divide(part: NDArray[Any], into: NDArray[np.float32]) -> None:
         np.divide(part, scale, out=into, dtype=np.float32)

@@ -1,4 +1,5 @@
 import gzip
+import random
 
 import pytest
 import torch
@@ -55,6 +56,18 @@ def test_a_bad_file_is_named_and_kept(tiny, write_files, tmp_path, spoil, cause)
     with pytest.raises(sd.DataError, match=f"{IMAGES} .*{cause}"):
         sd.load_mnist(tmp_path)
     assert snapshot(tmp_path) == before
+
+
+def test_an_archive_spoilt_anywhere_is_named(tiny, write_files, tmp_path):
+    archive = gzip.compress(tiny["MNIST"][IMAGES])
+    header = 10  # some of these bytes, such as the time, may be anything
+    places = random.Random(1).sample(range(header, len(archive)), 30)
+    for place in [header, len(archive) - 1, *places]:
+        before, after = archive[:place], archive[place + 1 :]
+        for spoilt in before, before + bytes([archive[place] ^ 0xFF]) + after:
+            write_files(tiny["MNIST"] | {IMAGES: spoilt})
+            with pytest.raises(sd.DataError, match=f"{IMAGES} .*(truncated|damaged)"):
+                sd.load_mnist(tmp_path)
 
 
 def test_a_sound_archive_stands_in_for_a_truncated_copy(tiny, write_files, tmp_path):
