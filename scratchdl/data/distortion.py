@@ -68,17 +68,23 @@ class Distortion:
 
         x = _from_centre(width).to(images)
         y = _from_centre(height).to(images)[:, None]
-        source_x = (cos * x + shift_x * self.shift) - sin * y  # (n, height, width)
-        source_y = (sin * x + shift_y * self.shift) + cos * y
-        if self.elastic:
-            knots = torch.randn(2, n, KNOTS, KNOTS, generator=self._generator)
-            knots = self.elastic * knots.to(images)
-            field = _smooth(height).to(images) @ knots @ _smooth(width).to(images).T
-            source_x, source_y = source_x + field[0], source_y + field[1]
+        source = self._elastic_field(images)  # (2, n, height, width)
+        source_x, source_y = source  # views, changed in place because copies are slow
+        source_x.add_(cos * x + shift_x * self.shift).sub_(sin * y)
+        source_y.add_(sin * x + shift_y * self.shift).add_(cos * y)
 
         # grid_sample wants positions that run from -1 to 1 across the image.
-        grid = torch.stack([source_x * (2 / width), source_y * (2 / height)], dim=-1)
-        return grid_sample(images, grid, align_corners=False)
+        source_x.mul_(2 / width)
+        source_y.mul_(2 / height)
+        return grid_sample(images, source.movedim(0, -1), align_corners=False)
+
+    def _elastic_field(self, images: Tensor) -> Tensor:
+        n, _, height, width = images.shape
+        if not self.elastic:
+            return images.new_zeros(2, n, height, width)
+        knots = torch.randn(2, n, KNOTS, KNOTS, generator=self._generator)
+        knots = self.elastic * knots.to(images)
+        return _smooth(height).to(images) @ knots @ _smooth(width).to(images).T
 
 
 def _from_centre(size: int) -> Tensor:
