@@ -66,7 +66,7 @@ def main():
     print(f"{torch.get_num_threads()} threads. NumPy's BLAS kernel:", *kernels)
     race(Recipe("MLP", 100, *sd.load_mnist()), rounds)
     race(Recipe("Softmax regression", 256, *sd.load_fashion_mnist()), rounds)
-    scaling.report()
+    scaling.report(rounds)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,18 @@
-"""Start-up costs, and time and memory as the data grows, each in a fresh process."""
+"""Start-up costs, and time and memory as the data grows."""
 
+import resource
 import subprocess
 import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from statistics import median
+
+import torch
+
+import scratchdl as sd
+
+SIZES = 60_000, 600_000
 
 TIME_A_STATEMENT = """
 import time
@@ -12,47 +22,62 @@ start = time.perf_counter()
 print(time.perf_counter() - start)
 """
 
-TRAIN_AND_EVALUATE = """
-import resource, time, torch, scratchdl as sd
 
-def run(data):
+def _seconds_in_a_new_process(setup, statement):
+    program = TIME_A_STATEMENT.format(setup=setup, statement=statement)
+    return float(subprocess.check_output([sys.executable, "-c", program]))
+
+
+def _random_data(examples):
+    return sd.Dataset(torch.rand(examples, 784), torch.randint(10, (examples,)))
+
+
+def _train_and_evaluate(data):
     model = sd.MLP(784, 50, 10, seed=1)
     batches = sd.Batches(data, 100, shuffle=True, seed=1)
     optimizer = sd.SGD(model.parameters(), lr=0.1)
-    start = time.perf_counter()
     sd.train(model, batches, optimizer, 1, test_set=data, progress=False)
-    return (time.perf_counter() - start) / len(data)
 
-def peak_megabytes():
+
+def _seconds_an_example(rounds):
+    """The sizes take equally long turns, so a busy machine slows them alike."""
+    sets = [_random_data(size) for size in SIZES]
+    seconds = {size: [] for size in SIZES}
+    for _ in range(rounds):
+        for data in sets:
+            start = time.perf_counter()
+            for _ in range(max(SIZES) // len(data)):
+                _train_and_evaluate(data)
+            seconds[len(data)].append(time.perf_counter() - start)
+    return {size: median(times) / max(SIZES) for size, times in seconds.items()}
+
+
+def _peak_megabytes():
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if {macos} else 1e3)
-
-data = sd.Dataset(torch.rand({examples}, 784), torch.randint(10, ({examples},)))
-before = peak_megabytes()
-seconds = sorted(run(data) for _ in range(5))[2]
-print(seconds, peak_megabytes() - before)
-"""
+    return peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def _numbers_from(program):
-    output = subprocess.check_output([sys.executable, "-c", program], text=True)
-    return [float(word) for word in output.split()]
+def _megabytes_beyond_the_data(examples):
+    data = _random_data(examples)
+    before = _peak_megabytes()
+    for _ in range(5):
+        _train_and_evaluate(data)
+    return _peak_megabytes() - before
 
 
-def report():
+def report(rounds):
     print("\n| Start-up | Seconds |\n| --- | ---: |")
     for setup, statement in (
         ("import torch", "import scratchdl"),
         ("import scratchdl as sd", "sd.load_mnist()"),
         ("import scratchdl as sd", "sd.load_fashion_mnist()"),
     ):
-        program = TIME_A_STATEMENT.format(setup=setup, statement=statement)
-        seconds = median(_numbers_from(program)[0] for _ in range(5))
+        seconds = median(_seconds_in_a_new_process(setup, statement) for _ in range(5))
         print(f"| `{statement}` | {seconds:.2f} |")
 
     print("\n| Examples | µs an example | MB beyond the data |\n| ---: | ---: | ---: |")
-    for examples in (60_000, 600_000):
-        macos = sys.platform == "darwin"
-        program = TRAIN_AND_EVALUATE.format(examples=examples, macos=macos)
-        seconds, megabytes = _numbers_from(program)
-        print(f"| {examples:,} | {seconds * 1e6:.2f} | {megabytes:.0f} |")
+    for size, seconds in _seconds_an_example(rounds).items():
+        # A process keeps its peak, and a fork server's children start without ours.
+        with ProcessPoolExecutor(1, get_context("forkserver")) as process:
+            megabytes = process.submit(_megabytes_beyond_the_data, size).result()
+        print(f"| {size:,} | {seconds * 1e6:.2f} | {megabytes:.0f} |")
