@@ -62,20 +62,24 @@ class Distortion:
             )
         n, _, height, width = images.shape
         uniform = 2 * torch.rand(4, n, 1, 1, generator=self._generator) - 1
-        angle, zoom, shift_x, shift_y = uniform.to(images)
-        angle, zoom = angle * math.radians(self.rotation), 1 + zoom * self.scale
-        cos, sin = zoom * angle.cos(), zoom * angle.sin()
-
+        angle, zoom, u_x, u_y = uniform.to(images)
+        angle, r = angle * math.radians(self.rotation), 1 + zoom * self.scale
+        r_cos, r_sin = r * angle.cos(), r * angle.sin()
+        u_x, u_y = u_x * self.shift, u_y * self.shift
         x = _from_centre(width).to(images)
         y = _from_centre(height).to(images)[:, None]
+
+        # e(p) + r R p + u at p = (x, y), a term at a time because copies are slow.
         source = self._elastic_field(images)  # (2, n, height, width)
-        source_x, source_y = source  # views, changed in place because copies are slow
-        source_x.add_(cos * x + shift_x * self.shift).sub_(sin * y)
-        source_y.add_(sin * x + shift_y * self.shift).add_(cos * y)
+        source_x, source_y = source  # views, so changing them changes source
+        source_x += r_cos * x + u_x
+        source_x -= r_sin * y
+        source_y += r_sin * x + u_y
+        source_y += r_cos * y
 
         # grid_sample wants positions that run from -1 to 1 across the image.
-        source_x.mul_(2 / width)
-        source_y.mul_(2 / height)
+        source_x *= 2 / width
+        source_y *= 2 / height
         return grid_sample(images, source.movedim(0, -1), align_corners=False)
 
     def _elastic_field(self, images: Tensor) -> Tensor:
