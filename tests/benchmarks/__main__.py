@@ -2,10 +2,11 @@
 
 import argparse
 import os
-import time
 from importlib.metadata import version
 from importlib.util import find_spec
 from statistics import median
+
+from tests.benchmarks.turns import take_turns
 
 # These force an old, slow kernel on NumPy, and are read when it is first imported.
 for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
@@ -24,13 +25,8 @@ def race(recipe, rounds):
         "large products alone": contenders.large_products,
     }
     epochs = {name: make(recipe) for name, make in makers.items() if make}
-    seconds, accuracy = {name: [] for name in epochs}, {}
-    for _ in range(1 + rounds):
-        for name, epoch in epochs.items():
-            time.sleep(0.3)  # the last contender's threads stop spinning
-            start = time.perf_counter()
-            accuracy[name] = epoch()
-            seconds[name].append(time.perf_counter() - start)
+    # The pause lets the last contender's threads stop spinning.
+    seconds, accuracy = take_turns(epochs, 1 + rounds, pause=0.3)
 
     typical = {name: median(times[1:]) for name, times in seconds.items()}
     print(f"\n| {recipe.name} | ms an epoch | Time over ours | Test accuracy |")

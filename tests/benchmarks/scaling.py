@@ -3,7 +3,6 @@
 import resource
 import subprocess
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from statistics import median
@@ -11,6 +10,7 @@ from statistics import median
 import torch
 
 import scratchdl as sd
+from tests.benchmarks.turns import take_turns
 
 SIZES = 60_000, 600_000
 
@@ -39,16 +39,19 @@ def _train_and_evaluate(data):
     sd.train(model, batches, optimizer, 1, test_set=data, progress=False)
 
 
+def _turn(size):
+    """Every size's turn covers as many examples, so all take about as long."""
+    data = _random_data(size)
+
+    def run():
+        for _ in range(max(SIZES) // size):
+            _train_and_evaluate(data)
+
+    return run
+
+
 def _seconds_an_example(rounds):
-    """The sizes take equally long turns, so a busy machine slows them alike."""
-    sets = [_random_data(size) for size in SIZES]
-    seconds = {size: [] for size in SIZES}
-    for _ in range(rounds):
-        for data in sets:
-            start = time.perf_counter()
-            for _ in range(max(SIZES) // len(data)):
-                _train_and_evaluate(data)
-            seconds[len(data)].append(time.perf_counter() - start)
+    seconds, _ = take_turns({size: _turn(size) for size in SIZES}, rounds)
     return {size: median(times) / max(SIZES) for size, times in seconds.items()}
 
 
