@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from statistics import median
 
+import psutil
 import torch
 
 import scratchdl as sd
@@ -57,12 +58,13 @@ def _seconds_an_example(rounds):
 
 def _peak_megabytes():
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def _megabytes_beyond_the_data(examples):
     data = _random_data(examples)
-    before = _peak_megabytes()
+    # Not the peak so far, which making the data has raised and which would hide growth.
+    before = psutil.Process().memory_info().rss / 1e6
     for _ in range(5):
         _train_and_evaluate(data)
     return _peak_megabytes() - before
