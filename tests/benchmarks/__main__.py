@@ -52,7 +52,7 @@ def main():
     from tests.benchmarks.contenders import Recipe
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=9, help="after one to warm up")
+    parser.add_argument("--rounds", type=int, default=25, help="after one to warm up")
     rounds = parser.parse_args().rounds
 
     torch.manual_seed(1)
