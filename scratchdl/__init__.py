@@ -1,16 +1,16 @@
 """Neural networks with hand-written, checked gradients, written to be read."""
 
 from scratchdl import exercises, layers, plots
-from scratchdl.autograd import AutogradModel, from_torch, to_torch
+from scratchdl.bridge.autograd import AutogradModel, from_torch, to_torch
 from scratchdl.checkpoint import load, save
 from scratchdl.data.batches import Batches
-from scratchdl.data.csv_file import load_csv
 from scratchdl.data.dataset import Dataset
 from scratchdl.data.distortion import Distortion
-from scratchdl.data.folder import load_folder
-from scratchdl.data.idx import DataError
-from scratchdl.data.mnist import load_fashion_mnist, load_mnist
 from scratchdl.data.points import make_points
+from scratchdl.data.readers.csv_file import load_csv
+from scratchdl.data.readers.folder import load_folder
+from scratchdl.data.readers.idx import DataError
+from scratchdl.data.readers.mnist import load_fashion_mnist, load_mnist
 from scratchdl.functional import (
     log_softmax,
     one_hot,

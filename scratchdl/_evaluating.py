@@ -10,12 +10,12 @@ from torch.utils.data import DataLoader, IterableDataset
 
 from scratchdl._checks import check_is_model, loss_and_outputs
 from scratchdl._feeding import Feed
-from scratchdl._intake.names import names_of, renumbering
 from scratchdl._state import Snapshot, device_of, in_mode
-from scratchdl.autograd import with_backprop
+from scratchdl.bridge.autograd import with_backprop
 from scratchdl.data.batches import Batches
 from scratchdl.data.dataset import Dataset
-from scratchdl.data.sources import is_pair_of_arrays, pick_keys
+from scratchdl.data.names import names_of, renumbering
+from scratchdl.data.readers.sources import is_pair_of_arrays, pick_keys
 from scratchdl.protocols import Data, Evaluates
 
 EVALUATION_BATCH_SIZE = 1000  # memory stays flat however large the data set is

@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from scratchdl._intake.meeting import as_inputs, columns_for, reading_of
-from scratchdl._intake.names import origin_of
-from scratchdl._intake.numbers import as_tensor, refuse_path
 from scratchdl._state import device_of, in_mode
 from scratchdl._targets import check_labels
 from scratchdl.data.batches import Batches
-from scratchdl.data.sources import pick_keys
+from scratchdl.data.names import origin_of
+from scratchdl.data.readers.numbers import as_tensor, refuse_path
+from scratchdl.data.readers.sources import pick_keys
+from scratchdl.data.reading import as_inputs, columns_for, reading_of
 
 
 class Feed:

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
-from scratchdl._intake.numbers import takes_arrays
+from scratchdl.data.readers.numbers import takes_arrays
 
 FOR_REAL_VALUES = (
     "To predict real values, use sd.Dataset(inputs, targets=values) and an "

@@ -7,8 +7,8 @@ computed `a`, and all three slopes follow from it.
 import torch
 from torch import Tensor
 
-from scratchdl._intake.numbers import takes_arrays
 from scratchdl._targets import check_labels
+from scratchdl.data.readers.numbers import takes_arrays
 
 
 @takes_arrays

@@ -3,7 +3,6 @@
 from torch import Tensor
 
 from scratchdl._checks import check_share
-from scratchdl._intake.numbers import takes_arrays
 from scratchdl._parts import describe
 from scratchdl._targets import (
     check_labels,
@@ -12,6 +11,7 @@ from scratchdl._targets import (
     check_targets_fit,
     warn_unless_logits,
 )
+from scratchdl.data.readers.numbers import takes_arrays
 from scratchdl.functional import (
     log_softmax,
     one_hot,

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from scratchdl._evaluating import each_batch, evaluate
-from scratchdl._intake.numbers import takes_arrays
 from scratchdl._state import in_mode
 from scratchdl._targets import (
     are_labels,
@@ -16,6 +15,7 @@ from scratchdl._targets import (
     check_one_label_each,
     nan_outputs,
 )
+from scratchdl.data.readers.numbers import takes_arrays
 from scratchdl.losses import as_targets, squared_error
 from scratchdl.protocols import Data, Model
 

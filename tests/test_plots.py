@@ -61,4 +61,4 @@ def test_importing_the_package_leaves_the_slow_libraries_for_later():
     modules = subprocess.check_output(
         [sys.executable, "-c", program], text=True
     ).split()
-    assert not {"matplotlib", "torchvision", "pooch", "scipy.ndimage"} & set(modules)
+    assert not {"matplotlib", "torchvision", "requests", "scipy.ndimage"} & set(modules)

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pooch
 from mkdocs.exceptions import PluginError
+from platformdirs import user_cache_dir
 
 log = logging.getLogger("mkdocs.hooks.data")
 
@@ -59,7 +59,9 @@ def _why_not_full(stamp: Path) -> str:
 
 def _data_files() -> str:
     """A listing that changes whenever a data file does."""
-    setting = os.environ.get("SCRATCHDL_DATA") or pooch.os_cache("scratchdl")
+    setting = os.environ.get("SCRATCHDL_DATA") or user_cache_dir(
+        "scratchdl"
+    )
     root = Path(setting).expanduser().resolve()
     places = ("", "*ubyte*/", "*MNIST/**/")
     paths = sorted(path for place in places for path in root.glob(f"{place}*ubyte*"))

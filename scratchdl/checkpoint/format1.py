@@ -3,8 +3,8 @@
 import json
 from itertools import pairwise
 
-from scratchdl._intake.meeting import note_reading, reading_of
 from scratchdl.checkpoint.files import Metadata, Tensors
+from scratchdl.data.reading import note_reading, reading_of
 from scratchdl.models import MLP, SoftmaxRegression
 
 

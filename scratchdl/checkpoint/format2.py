@@ -18,7 +18,7 @@ from scratchdl._random import make_generator
 from scratchdl.checkpoint.files import Metadata, Tensors
 from scratchdl.layers import Layer
 from scratchdl.losses import LOSSES, Loss
-from scratchdl.sequential import Sequential
+from scratchdl.models.sequential import Sequential
 
 OURS: dict[str, type] = {
     kind.__name__: kind

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 
 from scratchdl._checks import check_count
-from scratchdl._intake.inputs import channels_first, divided, spread_of
-from scratchdl._intake.meeting import column_names
-from scratchdl._intake.memory import check_fits
-from scratchdl._intake.names import CLASS_NAMES, names_of
-from scratchdl._intake.numbers import to_numbers
 from scratchdl._random import make_generator
-from scratchdl.data.answers import renumbered, to_labels, to_names, to_targets
-from scratchdl.data.sources import Parts, gather
+from scratchdl.data.names import CLASS_NAMES, names_of
+from scratchdl.data.readers.answers import renumbered, to_labels, to_names, to_targets
+from scratchdl.data.readers.inputs import channels_first, divided, spread_of
+from scratchdl.data.readers.memory import check_fits
+from scratchdl.data.readers.numbers import to_numbers
+from scratchdl.data.readers.sources import Parts, gather
+from scratchdl.data.reading import column_names
 
 
 class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn.functional import grid_sample, interpolate
 
 from scratchdl._checks import check_not_negative
-from scratchdl._intake.numbers import takes_arrays
 from scratchdl._random import make_generator
+from scratchdl.data.readers.numbers import takes_arrays
 
 KNOTS = 5  # the elastic field is drawn on a grid of this many points a side
 

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 
 from scratchdl._checks import check_floats, loss_and_outputs
-from scratchdl._intake.meeting import as_inputs
-from scratchdl._intake.numbers import as_tensor, takes_arrays
 from scratchdl._random import make_generator
 from scratchdl._targets import loss_and_gradient
+from scratchdl.data.readers.numbers import as_tensor, takes_arrays
+from scratchdl.data.reading import as_inputs
 from scratchdl.gradcheck.comparing import compare_all
 from scratchdl.gradcheck.replay import in_float64
 from scratchdl.gradcheck.report import GradientReport

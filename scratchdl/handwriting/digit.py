@@ -8,7 +8,7 @@ from PIL import Image
 from torch import Tensor
 
 from scratchdl._checks import choose
-from scratchdl.data.picture import Source, open_picture
+from scratchdl.data.readers.picture import Source, open_picture
 from scratchdl.handwriting.crops import rim_share
 from scratchdl.handwriting.framing import adjust_pen, centre
 from scratchdl.handwriting.masks import Floats, Mask, box_of, rim, size_of, thickness

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from scratchdl._intake.meeting import examples_in
+from scratchdl.data.reading import examples_in
 from scratchdl.layers.layer import Layer
 
 

@@ -10,8 +10,11 @@ from torch import Tensor
 from scratchdl._checks import check_positive
 from scratchdl._evaluating import each_batch, evaluate
 from scratchdl._feeding import Feed
-from scratchdl._intake.meeting import note_reading, reading_from, reading_of
-from scratchdl._intake.names import (
+from scratchdl._state import device_of, in_mode, tensors_in
+from scratchdl._targets import check_labels
+from scratchdl.bridge.autograd import with_backprop
+from scratchdl.data.dataset import Dataset
+from scratchdl.data.names import (
     any_moved,
     are_bare_numbers,
     listed,
@@ -20,10 +23,7 @@ from scratchdl._intake.names import (
     positions,
     renumbering,
 )
-from scratchdl._state import device_of, in_mode, tensors_in
-from scratchdl._targets import check_labels
-from scratchdl.autograd import with_backprop
-from scratchdl.data.dataset import Dataset
+from scratchdl.data.reading import note_reading, reading_from, reading_of
 from scratchdl.protocols import Data
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import scratchdl as sd
-from scratchdl.data import csv_file
+from scratchdl.data.readers import csv_file
 
 CLEAN = "id,width,mass,label\n007,1.5,1200,pear\n008,0.25,3,fig\n009,2,45,pear\n"
 SEMICOLONS = CLEAN.replace(",", ";")

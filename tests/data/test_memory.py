@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import scratchdl as sd
-from scratchdl._intake import memory
+from scratchdl.data.readers import memory
 
 
 class Endless:

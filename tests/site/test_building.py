@@ -107,7 +107,7 @@ def tutorial_project(folder, name):
             "(delta2 @ W2) * A1 * (1 - A1)",
             "(delta2 @ W2) * A1",
         ),
-        ("scratchdl/models.py", "delta.sum(dim=0)", "delta.mean(dim=0)"),
+        ("scratchdl/models/mlp.py", "delta.sum(dim=0)", "delta.mean(dim=0)"),
     ],
 )
 def test_a_broken_gradient_fails_the_build(tmp_path, file, right, wrong):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from scratchdl._bars import wants_bar
 from scratchdl._drafts import draft_beside
-from scratchdl.data.catalogue import Entry
-from scratchdl.data.idx import DataError, read_idx
+from scratchdl.data.readers.catalogue import Entry
+from scratchdl.data.readers.idx import DataError, read_idx
 
 STALL_SECONDS = 8
 BACKOFF_SECONDS = 1.0  # the retries wait 0, 2 and 4 times this

@@ -10,12 +10,12 @@ from torch import Tensor
 
 from scratchdl import functional, layers
 from scratchdl._checks import as_rows, check_count, check_not_negative, choose
-from scratchdl._intake.meeting import as_inputs, note_reading, reading_of
 from scratchdl._random import make_generator, normal
 from scratchdl._state import move
 from scratchdl._targets import as_answers, most_likely
+from scratchdl.data.reading import as_inputs, note_reading, reading_of
 from scratchdl.losses import CrossEntropy, Loss, SquaredError
-from scratchdl.sequential import Sequential
+from scratchdl.models.sequential import Sequential
 
 __all__ = ["MLP", "Sequential", "SoftmaxRegression"]
 

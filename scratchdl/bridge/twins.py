@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from scratchdl import layers
 from scratchdl.layers import Layer
-from scratchdl.sequential import Sequential
+from scratchdl.models.sequential import Sequential
 
 _WINDOW = "kernel_size", "stride"
 _NORM = "num_features", "eps", "momentum"

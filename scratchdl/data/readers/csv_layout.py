@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scratchdl._intake.names import listed
-from scratchdl.data.tables import pandas
+from scratchdl.data.names import listed
+from scratchdl.data.readers.tables import pandas
 
 LINES = 50
 SEPARATORS = ";\t|,"  # the comma is last, since it may also be in the numbers

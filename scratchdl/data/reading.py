@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from scratchdl._checks import check_floats
-from scratchdl._intake.inputs import channels_first, divided, spread_of
-from scratchdl._intake.names import column_order, is_dataset, origin_of
-from scratchdl._intake.numbers import to_numbers
 from scratchdl._state import device_of
+from scratchdl.data.names import column_order, is_dataset, origin_of
+from scratchdl.data.readers.inputs import channels_first, divided, spread_of
+from scratchdl.data.readers.numbers import to_numbers
 
 
 def as_inputs(model: Any, given: Any) -> Tensor:

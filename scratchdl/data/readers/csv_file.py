@@ -9,12 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from scratchdl._intake.memory import check_fits
-from scratchdl._intake.names import listed
-from scratchdl._intake.numbers import NUMBER_MARKS, to_numbers, whole_if_all_are
-from scratchdl.data.csv_layout import Layout, find_layout
 from scratchdl.data.dataset import Dataset
-from scratchdl.data.tables import LABELS, find_column, id_columns, pandas, split_table
+from scratchdl.data.names import listed
+from scratchdl.data.readers.csv_layout import Layout, find_layout
+from scratchdl.data.readers.memory import check_fits
+from scratchdl.data.readers.numbers import NUMBER_MARKS, to_numbers, whole_if_all_are
+from scratchdl.data.readers.tables import (
+    LABELS,
+    find_column,
+    id_columns,
+    pandas,
+    split_table,
+)
 
 CELLS_AT_ONCE = 4_000_000  # pandas holds a cell in 8 bytes or more, and we in 4
 SUMMARY = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|average|mean)\W*")

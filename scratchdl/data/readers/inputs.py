@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from scratchdl._intake.memory import check_fits
-from scratchdl._intake.scale import Spread
+from scratchdl.data.readers.memory import check_fits
+from scratchdl.data.scale import Spread
 
 CHANNEL_COUNTS = (1, 3, 4)
 TOO_LARGE = "Use fewer or smaller examples, or train from a DataLoader."

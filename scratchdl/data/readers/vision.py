@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from PIL import Image
 
-from scratchdl._intake.numbers import to_array
-from scratchdl.data.picture import open_picture
+from scratchdl.data.readers.numbers import to_array
+from scratchdl.data.readers.picture import open_picture
 
 
 def as_it_should_look(source: Any) -> Any:

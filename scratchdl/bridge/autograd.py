@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from scratchdl._checks import check_is_model
-from scratchdl._intake.meeting import as_inputs
-from scratchdl._twins import layer_twins, module_twins
+from scratchdl.bridge.twins import layer_twins, module_twins
+from scratchdl.data.reading import as_inputs
 from scratchdl.losses import Loss, cross_entropy
 from scratchdl.models import MLP, Sequential
 

@@ -12,10 +12,10 @@ from PIL import Image
 
 from scratchdl._bars import wants_bar
 from scratchdl._checks import height_and_width
-from scratchdl._intake.memory import check_fits
-from scratchdl._intake.names import listed
 from scratchdl.data.dataset import Dataset
-from scratchdl.data.picture import open_picture
+from scratchdl.data.names import listed
+from scratchdl.data.readers.memory import check_fits
+from scratchdl.data.readers.picture import open_picture
 
 CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
 PARTS = {"train", "training", "test", "testing", "val", "valid", "validation"}

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from scratchdl._checks import choose
-from scratchdl._intake.meeting import as_inputs
 from scratchdl._random import make_generator
 from scratchdl._state import move, tensors_in
 from scratchdl._targets import as_answers, loss_and_gradient, most_likely
+from scratchdl.data.reading import as_inputs
 from scratchdl.layers.chain import Chain
 from scratchdl.layers.guards import go_back
 from scratchdl.layers.layer import Layer

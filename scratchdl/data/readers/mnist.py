@@ -10,11 +10,11 @@ import torch
 from numpy.typing import NDArray
 
 from scratchdl._checks import choose, height_and_width
-from scratchdl._intake.memory import check_fits
-from scratchdl.data.catalogue import FASHION_MNIST, FILE_NAMES, MNIST, Entry
 from scratchdl.data.dataset import Dataset
-from scratchdl.data.download import download
-from scratchdl.data.idx import DataError, read_idx
+from scratchdl.data.readers.catalogue import FASHION_MNIST, FILE_NAMES, MNIST, Entry
+from scratchdl.data.readers.download import download
+from scratchdl.data.readers.idx import DataError, read_idx
+from scratchdl.data.readers.memory import check_fits
 
 Root = str | os.PathLike[str] | None
 Size = int | tuple[int, int] | None
@@ -88,9 +88,9 @@ def _load(
 def _root_folder(root: Root) -> Path:
     if root := root or os.environ.get("SCRATCHDL_DATA"):
         return Path(root).expanduser()
-    import pooch
+    import platformdirs
 
-    return Path(pooch.os_cache("scratchdl"))
+    return Path(platformdirs.user_cache_dir("scratchdl"))
 
 
 def _read_sample(entry: Entry) -> list[Bytes]:

@@ -11,14 +11,14 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
-from scratchdl._intake.inputs import TOO_LARGE
-from scratchdl._intake.meeting import column_names
-from scratchdl._intake.memory import check_fits
-from scratchdl._intake.names import is_dataset, listed, names_of, origin_of
-from scratchdl._intake.numbers import refuse_path, to_array
-from scratchdl.data.answers import are_real_values
-from scratchdl.data.tables import LABELS, find_column, pandas, split_table
-from scratchdl.data.vision import as_it_should_look
+from scratchdl.data.names import is_dataset, listed, names_of, origin_of
+from scratchdl.data.readers.answers import are_real_values
+from scratchdl.data.readers.inputs import TOO_LARGE
+from scratchdl.data.readers.memory import check_fits
+from scratchdl.data.readers.numbers import refuse_path, to_array
+from scratchdl.data.readers.tables import LABELS, find_column, pandas, split_table
+from scratchdl.data.readers.vision import as_it_should_look
+from scratchdl.data.reading import column_names
 
 INPUTS = "image", "images", "img", "pixel_values", "pixels", "data", "inputs", "x"
 

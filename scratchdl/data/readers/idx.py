@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from scratchdl.data.catalogue import FASHION_MNIST, FILE_NAMES, MNIST, Entry
+from scratchdl.data.readers.catalogue import FASHION_MNIST, FILE_NAMES, MNIST, Entry
 
 MAX_BYTES = 48_000_000  # just above the largest of the files, unpacked
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from scratchdl._intake.names import listed
+from scratchdl.data.names import listed
 
 LABELS = "label", "labels", "class", "target", "fine_label", "fine_labels"
 # id, image_id, PassengerId, and what pandas calls an index that was written out.

@@ -1,1 +1,0 @@
-"""The door that all data comes in by, whether to a data set, a model or the maths."""

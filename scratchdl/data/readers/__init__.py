@@ -1,0 +1,1 @@
+"""Turning files, downloads, tables, pictures and arrays into a data set."""
