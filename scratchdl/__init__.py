@@ -1,7 +1,8 @@
 """Neural networks with hand-written, checked gradients, written to be read."""
 
 from scratchdl import exercises, layers, plots
-from scratchdl.bridge.autograd import AutogradModel, from_torch, to_torch
+from scratchdl.bridge.autograd import AutogradModel
+from scratchdl.bridge.convert import from_torch, to_torch
 from scratchdl.checkpoint import load, save
 from scratchdl.data.batches import Batches
 from scratchdl.data.dataset import Dataset

@@ -1,6 +1,7 @@
 """Argument checks, kept apart so that the maths reads without them."""
 
 import math
+import os
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -43,6 +44,15 @@ def loss_and_outputs(result: Any) -> tuple[Tensor, Tensor]:
         "backprop must return two tensors, (loss, outputs). Do not call .item() on "
         "the loss."
     )
+
+
+def refuse_path(given: Any) -> None:
+    if isinstance(given, str | os.PathLike):
+        raise TypeError(
+            f"{os.fspath(given)!r:.80} is a path or a name, not data. Read a table "
+            "with sd.load_csv(path), a folder of pictures with sd.load_folder(path), "
+            "and a NumPy file with sd.Dataset(np.load(path))."
+        )
 
 
 def check_floats(images: Any) -> None:

@@ -1,36 +1,29 @@
 """Running a model over data, in a way that changes neither."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, IterableDataset
 
-from scratchdl._checks import check_is_model, loss_and_outputs
+from scratchdl._checks import loss_and_outputs
 from scratchdl._feeding import Feed
-from scratchdl._state import Snapshot, device_of, in_mode
+from scratchdl._state import Snapshot, in_mode
 from scratchdl.bridge.autograd import with_backprop
-from scratchdl.data.batches import Batches
-from scratchdl.data.dataset import Dataset
-from scratchdl.data.names import names_of, renumbering
-from scratchdl.data.readers.sources import is_pair_of_arrays, pick_keys
+from scratchdl.models.base import reading_of
 from scratchdl.protocols import Data, Evaluates
-
-EVALUATION_BATCH_SIZE = 1000  # memory stays flat however large the data set is
 
 
 def each_batch(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor]]:
-    """The inputs and the targets, in the model's order and on its device."""
-    check_is_model(model)
-    device, is_empty = device_of(model), True
-    with _shuffles_untouched(data):
-        data = _in_memory_if_need_be(data)
-        numbers = renumbering(names_of(data), getattr(model, "classes", None))
-        for images, targets in Feed(model, _batches(data), numbers, data):
+    """The inputs and the targets to measure a model on."""
+    if not isinstance(data, Feed):
+        data = Feed(model, data, reading_of(model), getattr(model, "classes", None))
+    is_empty = True
+    with _shuffles_untouched(data.source):
+        for batch in data:
             is_empty = False
-            yield images.to(device), targets.to(device)
+            yield batch
     if is_empty:
         raise ValueError("The data is empty. Give at least one example to evaluate.")
 
@@ -54,64 +47,6 @@ def _offers_evaluate(model: Any) -> bool:
     """An `evaluate` that is inherited knows nothing of a `backprop` written later."""
     author = next((c for c in type(model).__mro__ if "backprop" in vars(c)), object)
     return issubclass(author, Evaluates)
-
-
-def _in_memory_if_need_be(data: Any) -> Any:
-    """Batches, and examples that are tensors already, are read as they come."""
-    if isinstance(data, Batches):
-        return data.dataset
-    if is_pair_of_arrays(data):
-        is_ready = _is_ready(data[0]) and isinstance(data[1], Tensor)
-    elif isinstance(data, torch.utils.data.Dataset):
-        is_ready = isinstance(data, Dataset | IterableDataset) or _gives_tensors(data)
-    elif isinstance(data, Mapping) or hasattr(data, "iloc"):
-        is_ready = False
-    else:
-        is_ready = _is_batch(_first_of(data))
-    return data if is_ready else Dataset(data)
-
-
-def _first_of(data: Any) -> Any:
-    is_indexed = hasattr(data, "__getitem__") and hasattr(data, "__len__")
-    return data[0] if is_indexed and len(data) else None
-
-
-def _is_ready(images: Any) -> bool:
-    return isinstance(images, Tensor) and images.dtype != torch.uint8
-
-
-def _gives_tensors(examples: Any) -> bool:
-    first = _first_of(examples)
-    return first is None or (isinstance(first, tuple | list) and _is_ready(first[0]))
-
-
-def _is_batch(row: Any) -> bool:
-    match row:
-        case Mapping():
-            answers = row.get(pick_keys(row)[1])
-        case (_, answers):
-            pass
-        case _:
-            return True  # or no data at all, which the feed will say
-    return getattr(answers, "ndim", 0) > 0 or isinstance(answers, list)
-
-
-def _batches(data: Any) -> Any:
-    match data:
-        case Dataset():
-            images, targets = data.images, data.targets
-        case (Tensor() as images, Tensor() as targets):
-            if len(images) != len(targets):
-                raise ValueError(
-                    f"The lengths differ: {len(images)} images but {len(targets)} "
-                    "labels. Give one label for each image."
-                )
-        case torch.utils.data.Dataset() if not isinstance(data, IterableDataset):
-            return DataLoader(data, EVALUATION_BATCH_SIZE)
-        case _:
-            return data
-    starts = range(0, len(images), size := EVALUATION_BATCH_SIZE)
-    return ((images[i : i + size], targets[i : i + size]) for i in starts)
 
 
 @contextmanager

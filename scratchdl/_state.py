@@ -12,9 +12,12 @@ from torch import Tensor
 from scratchdl.protocols import HasModes
 
 
-def reachable(*roots: object) -> Iterator[Any]:
-    """Everything within the roots, through attributes, lists and dicts, once each."""
-    waiting, seen = list(roots), set()
+def walk(*roots: object, into_objects: bool = True) -> Iterator[Any]:
+    """The roots and everything within them, in order and once each.
+
+    It opens lists, tuples and dicts and, unless told not to, objects' attributes.
+    """
+    waiting, seen = list(reversed(roots)), set()
     while waiting:
         thing = waiting.pop()
         if id(thing) in seen:
@@ -22,10 +25,10 @@ def reachable(*roots: object) -> Iterator[Any]:
         seen.add(id(thing))
         yield thing
         if isinstance(thing, dict):
-            waiting += thing.values()
+            waiting += reversed(thing.values())
         elif isinstance(thing, list | tuple):
-            waiting += thing
-        elif _may_hold_state(thing):
+            waiting += reversed(thing)
+        elif into_objects and _may_hold_state(thing):
             waiting.append(vars(thing))
 
 
@@ -39,8 +42,26 @@ def _may_hold_state(thing: object) -> bool:
     )
 
 
+def name_within(model: object, tensor: Tensor) -> str:
+    """Such as "Scale.weight", for a message."""
+    for owner in filter(_may_hold_state, walk(model)):
+        torchs = getattr(owner, "_parameters", None)  # where a module keeps its own
+        named = vars(owner) | (torchs if isinstance(torchs, dict) else {})
+        for name, value in named.items():
+            if value is tensor:
+                return f"{type(owner).__name__}.{name}"
+    return f"A parameter of shape {tuple(tensor.shape)}"
+
+
+def own_methods(thing: object, kind: type) -> str:
+    """Which of the methods that decide its answers it has not got from `kind`."""
+    added = [thing, *(c for c in type(thing).__mro__ if c not in kind.__mro__)]
+    names = "forward", "logits"
+    return " and ".join(n for n in names if any(n in vars(part) for part in added))
+
+
 def tensors_in(*roots: object) -> list[Tensor]:
-    return [thing for thing in reachable(*roots) if isinstance(thing, Tensor)]
+    return [thing for thing in walk(*roots) if isinstance(thing, Tensor)]
 
 
 class Snapshot:
@@ -51,7 +72,7 @@ class Snapshot:
 
     def __init__(self, *roots: object, but: Iterable[Tensor] = ()) -> None:
         left_out = set(map(id, but))
-        things = [thing for thing in reachable(*roots) if id(thing) not in left_out]
+        things = [thing for thing in walk(*roots) if id(thing) not in left_out]
         self._dicts = [(d, dict(d)) for d in things if isinstance(d, dict)]
         self._lists = [(x, list(x)) for x in things if isinstance(x, list)]
         self._generators = [

@@ -5,8 +5,6 @@ from typing import Any
 
 from torch import Tensor
 
-from scratchdl.data.readers.numbers import takes_arrays
-
 FOR_REAL_VALUES = (
     "To predict real values, use sd.Dataset(inputs, targets=values) and an "
     'sd.Sequential with loss="mse".'
@@ -100,11 +98,9 @@ def check_sigmoid_can_reach(targets: Tensor) -> None:
 
 def are_labels(outputs: Tensor, targets: Tensor) -> bool:
     """Whether each target names one of the outputs, so that accuracy has a meaning."""
-    if outputs.dim() != 2 or targets.dim() != 1:
+    if outputs.dim() != 2 or outputs.shape[1] == 1 or targets.dim() != 1:
         return False
-    if targets.is_floating_point():
-        return outputs.shape[1] > 1 and targets.equal(targets.round())
-    return True
+    return not targets.is_floating_point() or targets.equal(targets.round())
 
 
 def as_answers(outputs: Tensor, logits: Tensor) -> Tensor:
@@ -129,12 +125,13 @@ def _look_like_probabilities(rows: Tensor) -> bool:
     return bool(((rows.sum(dim=-1) - 1).abs() < 1e-4).all())
 
 
-def most_likely(outputs: Tensor, is_real: bool = False) -> Tensor:
+def most_likely(outputs: Tensor) -> Tensor:
     """The position of each row's highest output. argmax alone would answer a NaN."""
-    if outputs.dim() != 2 or (outputs.shape[1] == 1 and is_real):
+    if outputs.dim() != 2 or outputs.shape[1] == 1:
         raise ValueError(
-            f"predict chooses among classes, but the outputs have shape "
-            f"{tuple(outputs.shape)}. For real values, call model(inputs)."
+            "predict chooses among classes, with an output for each, but the outputs "
+            f"have shape {tuple(outputs.shape)}. For real values, call model(inputs). "
+            "For a probability of yes, use model(inputs)[:, 0] > 0.5."
         )
     if not outputs.is_meta and outputs.isnan().any():
         raise ValueError(nan_outputs(outputs))
@@ -151,14 +148,12 @@ def nan_outputs(outputs: Tensor) -> str:
     )
 
 
-@takes_arrays
-def loss_and_gradient(loss: Any, logits: Tensor, targets: Tensor) -> tuple[Tensor, ...]:
-    """`loss.forward`, for a loss that anyone may have written."""
-    match loss.forward(logits, lined_up(logits, targets)):
+def loss_and_delta(result: Any, loss: object, logits: Tensor) -> tuple[Tensor, Tensor]:
+    """What a loss's `forward` returned, if it is what it should be."""
+    match result:
         case (Tensor(ndim=0) as value, Tensor(shape=logits.shape) as delta):
-            return value, delta
+            return value, delta.to(logits.dtype)
     raise TypeError(
         f"{loss}'s forward must return two tensors: the mean loss, of shape (), and "
-        f"its gradient, of the logits' shape {tuple(logits.shape)}. The targets have "
-        f"shape {tuple(targets.shape)}."
+        f"its gradient, of the logits' shape {tuple(logits.shape)}."
     )

@@ -1,17 +1,17 @@
 """Functions of tensors, each beside its derivative.
 
 A derivative takes the activation `a = f(z)`, not `z`: the forward pass has already
-computed `a`, and all three slopes follow from it.
+computed `a`, and all three slopes follow from it. `as_tensor` lets a learner try
+each function on a plain number or a list.
 """
 
 import torch
 from torch import Tensor
 
+from scratchdl._arrays import as_tensor
 from scratchdl._targets import check_labels
-from scratchdl.data.readers.numbers import takes_arrays
 
 
-@takes_arrays
 def sigmoid(z: Tensor) -> Tensor:
     r"""Squash each entry into the range from 0 to 1.
 
@@ -24,10 +24,9 @@ def sigmoid(z: Tensor) -> Tensor:
         >>> sd.sigmoid(torch.tensor([-1000.0, 0.0, 2.0])).round(decimals=4)
         tensor([0.0000, 0.5000, 0.8808])
     """
-    return z.sigmoid()  # 1 / (1 + (-z).exp()), in one step that cannot overflow
+    return as_tensor(z).sigmoid()  # 1 / (1 + (-z).exp()), but it cannot overflow
 
 
-@takes_arrays
 def sigmoid_derivative(a: Tensor) -> Tensor:
     r"""The sigmoid's slope, from its output.
 
@@ -40,10 +39,10 @@ def sigmoid_derivative(a: Tensor) -> Tensor:
         >>> sd.sigmoid_derivative(sd.sigmoid(torch.tensor(0.0)))
         tensor(0.2500)
     """
+    a = as_tensor(a)
     return a - a * a
 
 
-@takes_arrays
 def tanh(z: Tensor) -> Tensor:
     r"""Squash each entry into the range from -1 to 1: a stretched sigmoid.
 
@@ -56,10 +55,9 @@ def tanh(z: Tensor) -> Tensor:
         >>> sd.tanh(torch.tensor([-1000.0, 0.0, 1.0]))
         tensor([-1.0000,  0.0000,  0.7616])
     """
-    return z.tanh()
+    return as_tensor(z).tanh()
 
 
-@takes_arrays
 def tanh_derivative(a: Tensor) -> Tensor:
     r"""The slope of tanh, from its output.
 
@@ -72,10 +70,10 @@ def tanh_derivative(a: Tensor) -> Tensor:
         >>> sd.tanh_derivative(sd.tanh(torch.tensor(0.0)))
         tensor(1.)
     """
+    a = as_tensor(a)
     return 1 - a * a
 
 
-@takes_arrays
 def relu(z: Tensor) -> Tensor:
     r"""Keep positive entries and set the rest to zero.
 
@@ -88,10 +86,9 @@ def relu(z: Tensor) -> Tensor:
         >>> sd.relu(torch.tensor([-2.0, 0.0, 3.0]))
         tensor([0., 0., 3.])
     """
-    return z.relu()  # z.clamp(min=0), whose slope at 0 depends on torch's version
+    return as_tensor(z).relu()  # not clamp, whose slope at 0 varies with the version
 
 
-@takes_arrays
 def relu_derivative(a: Tensor) -> Tensor:
     r"""ReLU's slope, from its output. At the corner it is 0, as in PyTorch.
 
@@ -105,10 +102,9 @@ def relu_derivative(a: Tensor) -> Tensor:
         >>> sd.relu_derivative(sd.relu(torch.tensor([-2.0, 0.0, 3.0])))
         tensor([0., 0., 1.])
     """
-    return a.sign().clamp(min=0)
+    return as_tensor(a).sign().clamp(min=0)
 
 
-@takes_arrays
 def softmax(logits: Tensor) -> Tensor:
     r"""Turn each row of logits into probabilities that sum to 1.
 
@@ -125,11 +121,11 @@ def softmax(logits: Tensor) -> Tensor:
         tensor([[1.0000, 0.0000],
                 [0.7311, 0.2689]])
     """
+    logits = as_tensor(logits)
     exps = (logits - logits.amax(dim=-1, keepdim=True)).exp()
     return exps / exps.sum(dim=-1, keepdim=True)
 
 
-@takes_arrays
 def log_softmax(logits: Tensor) -> Tensor:
     r"""The logarithm of softmax, finite even where a probability rounds to zero.
 
@@ -143,11 +139,11 @@ def log_softmax(logits: Tensor) -> Tensor:
         >>> sd.log_softmax(torch.tensor([[1000.0, 0.0]]))
         tensor([[    0., -1000.]])
     """
+    logits = as_tensor(logits)
     shifted = logits - logits.amax(dim=-1, keepdim=True)
     return shifted - shifted.exp().sum(dim=-1, keepdim=True).log()
 
 
-@takes_arrays
 def one_hot(labels: Tensor, num_classes: int) -> Tensor:
     r"""Turn each label into a row of zeros with a single 1.
 
@@ -165,6 +161,7 @@ def one_hot(labels: Tensor, num_classes: int) -> Tensor:
         tensor([[0., 0., 1.],
                 [1., 0., 0.]])
     """
+    labels = as_tensor(labels)
     check_labels(labels, num_classes)
     zeros = torch.zeros(labels.shape[0], num_classes, device=labels.device)
     return zeros.scatter_(1, labels.long().unsqueeze(1), 1.0)

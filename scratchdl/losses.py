@@ -2,8 +2,9 @@
 
 from torch import Tensor
 
+from scratchdl._arrays import as_tensor
 from scratchdl._checks import check_share
-from scratchdl._parts import describe
+from scratchdl._describing import describe
 from scratchdl._targets import (
     check_labels,
     check_one_label_each,
@@ -11,7 +12,6 @@ from scratchdl._targets import (
     check_targets_fit,
     warn_unless_logits,
 )
-from scratchdl.data.readers.numbers import takes_arrays
 from scratchdl.functional import (
     log_softmax,
     one_hot,
@@ -56,7 +56,6 @@ class Loss:
         return describe(self)
 
 
-@takes_arrays
 def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     r"""The mean of minus the log-probability of the right class.
 
@@ -74,6 +73,7 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
         >>> sd.cross_entropy(torch.zeros(4, 10), torch.tensor([7, 2, 1, 0]))  # log 10
         tensor(2.3026)
     """
+    logits, labels = as_tensor(logits), as_tensor(labels)
     check_one_label_each(logits, labels)
     check_labels(labels, logits.shape[-1])
     warn_unless_logits(logits)
@@ -100,14 +100,15 @@ class CrossEntropy(Loss):
         check_share("label_smoothing", label_smoothing)
         self.label_smoothing = float(label_smoothing)
 
-    @takes_arrays
     def forward(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        logits, labels = as_tensor(logits), as_tensor(labels)
         check_one_label_each(logits, labels)
         n, k = logits.shape
-        Y, log_P = one_hot(labels, k), log_softmax(logits)
+        log_P = log_softmax(logits)
+        Y = one_hot(labels, k).to(log_P.dtype)
         loss = -log_P.gather(1, labels.long().unsqueeze(1)).mean()
         if share := self.label_smoothing:
-            Y = (1 - share) * Y.to(logits) + share / k
+            Y = (1 - share) * Y + share / k
             loss = (1 - share) * loss - share * log_P.mean()
         return loss, (softmax(logits) - Y) / n
 
@@ -115,7 +116,6 @@ class CrossEntropy(Loss):
         return softmax(logits)
 
 
-@takes_arrays
 def squared_error(outputs: Tensor, targets: Tensor) -> Tensor:
     r"""Squared error, summed over the classes and averaged over the batch.
 
@@ -136,6 +136,7 @@ def squared_error(outputs: Tensor, targets: Tensor) -> Tensor:
         >>> sd.squared_error(torch.tensor([[0.5, 0.5]]), targets)
         tensor(0.5000)
     """
+    outputs, targets = as_tensor(outputs), as_tensor(targets)
     if outputs.shape != targets.shape:
         raise ValueError(
             f"Outputs of shape {tuple(outputs.shape)} need targets of that shape, "
@@ -156,9 +157,9 @@ class SquaredError(Loss):
         (tensor(0.5000), tensor([[-0.2500,  0.2500]]))
     """
 
-    @takes_arrays
     def forward(self, logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        A, Y, n = sigmoid(logits), as_targets(targets, logits), len(logits)
+        A, targets = sigmoid(logits), as_tensor(targets)
+        Y, n = as_targets(targets, A), len(A)
         check_sigmoid_can_reach(targets)
         return squared_error(A, Y), (A - Y) * (2 / n) * sigmoid_derivative(A)
 
@@ -178,8 +179,8 @@ class MSE(Loss):
         (tensor(4.), tensor([[4.]]))
     """
 
-    @takes_arrays
     def forward(self, logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        logits, targets = as_tensor(logits), as_tensor(targets)
         error = logits - as_targets(targets, logits)
         return (error * error).mean(), 2 * error / error.numel()
 
@@ -189,7 +190,7 @@ def as_targets(targets: Tensor, outputs: Tensor) -> Tensor:
     if targets.is_floating_point():
         return check_targets_fit(outputs, targets)
     check_one_label_each(outputs, targets)
-    return one_hot(targets, outputs.shape[1])
+    return one_hot(targets, outputs.shape[1]).to(outputs.dtype)
 
 
 LOSSES: dict[str, type[Loss]] = {

@@ -7,6 +7,7 @@ from typing import Any, SupportsFloat
 import torch
 from torch import Tensor
 
+from scratchdl._arrays import as_tensor
 from scratchdl._evaluating import each_batch, evaluate
 from scratchdl._state import in_mode
 from scratchdl._targets import (
@@ -15,7 +16,6 @@ from scratchdl._targets import (
     check_one_label_each,
     nan_outputs,
 )
-from scratchdl.data.readers.numbers import takes_arrays
 from scratchdl.losses import as_targets, squared_error
 from scratchdl.protocols import Data, Model
 
@@ -47,7 +47,6 @@ class Accumulator:
         return self._sums[index]
 
 
-@takes_arrays
 def count_correct(outputs: Tensor, labels: Tensor) -> int:
     r"""Count the rows whose highest output is at the label. A row with a NaN is wrong.
 
@@ -61,6 +60,7 @@ def count_correct(outputs: Tensor, labels: Tensor) -> int:
         >>> sd.count_correct(torch.tensor([[0.1, 0.9]]), torch.tensor([1]))
         1
     """
+    outputs, labels = as_tensor(outputs, "outputs"), as_tensor(labels, "labels")
     check_one_label_each(outputs, labels)
     highest, answers = outputs.max(dim=1)
     return int(((answers == labels) & ~highest.isnan()).sum())

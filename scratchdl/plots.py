@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any, cast
 import torch
 from torch import Tensor
 
+from scratchdl._arrays import as_tensor, to_array
+from scratchdl._ranges import channels_first
 from scratchdl.data.dataset import Dataset
 from scratchdl.data.readers.answers import to_names
-from scratchdl.data.readers.inputs import channels_first
-from scratchdl.data.readers.numbers import as_tensor, to_array, to_numbers
+from scratchdl.data.readers.numbers import to_numbers
 from scratchdl.training.history import History
 
 if TYPE_CHECKING:

@@ -53,3 +53,28 @@ class HasModes(Protocol):
 
     def train(self, mode: bool, /) -> Any: ...
     def modules(self) -> Iterable[Any]: ...
+
+
+@runtime_checkable
+class Remembers(Protocol):
+    """A model on which `train` notes its class names, and how its data was read."""
+
+    def name_classes(self, names: list[str], /) -> None:
+        """Keep the names as the attribute `classes`."""
+
+
+@runtime_checkable
+class HasLogits(Protocol):
+    """A model that gives its scores before softmax, for however many inputs."""
+
+    def logits(self, images: Tensor, /) -> Tensor: ...
+
+
+@runtime_checkable
+class Examples(Protocol):
+    """What code that cannot import `sd.Dataset` knows it by."""
+
+    images: Tensor
+    scale: float
+
+    def split(self, held_out: int, /) -> Any: ...

@@ -59,9 +59,7 @@ def _why_not_full(stamp: Path) -> str:
 
 def _data_files() -> str:
     """A listing that changes whenever a data file does."""
-    setting = os.environ.get("SCRATCHDL_DATA") or user_cache_dir(
-        "scratchdl"
-    )
+    setting = os.environ.get("SCRATCHDL_DATA") or user_cache_dir("scratchdl")
     root = Path(setting).expanduser().resolve()
     places = ("", "*ubyte*/", "*MNIST/**/")
     paths = sorted(path for place in places for path in root.glob(f"{place}*ubyte*"))

@@ -1,4 +1,4 @@
-"""The bridge to and from torch.nn."""
+"""Training a module, or any function, with autograd in place of a backward pass."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -7,10 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from scratchdl._checks import check_is_model
-from scratchdl.bridge.twins import layer_twins, module_twins
-from scratchdl.data.reading import as_inputs
-from scratchdl.losses import Loss, cross_entropy
-from scratchdl.models import MLP, Sequential
+from scratchdl.losses import cross_entropy
+from scratchdl.models.base import as_inputs
 
 
 class AutogradModel:
@@ -36,6 +34,7 @@ class AutogradModel:
 
     uses_autograd = True  # so there is no hand-written gradient to check
     classes: list[str] | None = None
+    _is_loss_tried = False
 
     def __init__(
         self,
@@ -78,60 +77,32 @@ class AutogradModel:
     def evaluate(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The loss and the outputs, with no gradients set."""
         outputs = self.function(images)
+        if not self._is_loss_tried and _differ_by_one_axis(outputs, labels):
+            self._try_loss(outputs, labels)
         return self._loss(outputs, labels).mean(), outputs
+
+    def _try_loss(self, outputs: Tensor, targets: Tensor) -> None:
+        """(n, 1) less (n,) is (n, n). A loss that does that ignores the order."""
+        shuffled = targets.roll(1, dims=0)
+        if self._loss is cross_entropy or targets.is_meta or shuffled.equal(targets):
+            return
+        perfect = targets.reshape(outputs.shape).to(outputs.dtype)
+        right, wrong = (self._loss(perfect, t).mean() for t in (targets, shuffled))
+        if right.isfinite() and right > 0 and right.isclose(wrong, atol=0):
+            raise ValueError(
+                f"The loss holds each output against every target: outputs of shape "
+                f"{tuple(outputs.shape)} broadcast against targets of shape "
+                f"{tuple(targets.shape)}. In the loss, flatten both."
+            )
+        self._is_loss_tried = True
+
+
+def _differ_by_one_axis(outputs: Any, targets: Tensor) -> bool:
+    shapes = {tuple(getattr(outputs, "shape", ())), tuple(targets.shape)}
+    return shapes == {(len(targets),), (len(targets), 1)}
 
 
 def with_backprop(model: Any) -> Any:
     """The model as it is, or a bare module wrapped so that it can be trained."""
     check_is_model(model)
     return model if hasattr(model, "backprop") else AutogradModel(model)
-
-
-def to_torch(model: Sequential | MLP) -> nn.Sequential:
-    """Copy a model into PyTorch's own layers.
-
-    Returns:
-        A module in eval mode that gives `model.logits`. Call its `train()` before you
-            train it in a loop of your own. A `Residual` becomes a module that adds
-            its input to the output of its layers.
-
-    Raises:
-        TypeError: A layer, such as one of your own, has no twin in `torch.nn`.
-
-    Examples:
-        >>> sd.to_torch(sd.Sequential(layers.Linear(4, 3), layers.BatchNorm(3)))[0]
-        Linear(in_features=4, out_features=3, bias=True)
-    """
-    if not hasattr(model, "layers") and not hasattr(model, "as_sequential"):
-        raise TypeError(
-            f"to_torch takes an sd.Sequential or an sd.MLP, not {type(model).__name__}."
-        )
-    with torch.random.fork_rng(devices=[]):  # a new module draws weights
-        chain = model.as_sequential() if hasattr(model, "as_sequential") else model
-        return nn.Sequential(*module_twins(chain.layers)).eval()
-
-
-def from_torch(module: nn.Module, *, loss: str | Loss = "cross_entropy") -> Sequential:
-    """Copy an `nn.Sequential` that returns logits into hand-written layers.
-
-    Args:
-        module: Made of the modules that have twins in `scratchdl.layers`.
-        loss: As for [`Sequential`][scratchdl.Sequential].
-
-    Raises:
-        TypeError: A module, or one of its settings, has no twin. The message names it.
-
-    Examples:
-        >>> from torch import nn
-        >>> sd.from_torch(nn.Sequential(nn.Linear(4, 3), nn.ReLU())).layers
-        (Linear(4, 3), ReLU())
-    """
-    if not isinstance(module, nn.Module):
-        raise TypeError(f"from_torch takes an nn.Module, not {type(module).__name__}.")
-    parameters = [p for _, p in module.named_parameters(remove_duplicate=False)]
-    if len(set(parameters)) < len(parameters):
-        raise TypeError(
-            "The module uses a parameter twice, which has no twin here. Give each "
-            "place its own layer, or train the module as it is with sd.train."
-        )
-    return Sequential(*layer_twins(module), loss=loss)

@@ -1,11 +1,13 @@
 """Which layer is which module of torch.nn. A subclass may differ, so it has no twin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from scratchdl import layers
+from scratchdl._state import walk
 from scratchdl.layers import Layer
 from scratchdl.models.sequential import Sequential
 
@@ -33,7 +35,9 @@ TWINS: dict[type[nn.Module], tuple[type[Layer], Sequence[str], dict[str, Any]]] 
     nn.Tanh: (layers.Tanh, (), {}),
     nn.GELU: (layers.GELU, (), {"approximate": "none"}),
 }
-TENSORS = "weight", "bias", "running_mean", "running_var"
+LEARNED = "weight", "bias"
+TENSORS = *LEARNED, "running_mean", "running_var"
+HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 
 
 class Residual(nn.Sequential):
@@ -56,13 +60,16 @@ class Standardize(nn.Module):
         self.register_buffer("std", _copy(layer.std))
 
     def forward(self, X: Tensor) -> Tensor:
-        return X * self.std + self.mean if self.inverse else (X - self.mean) / self.std
+        A = X * self.std + self.mean if self.inverse else (X - self.mean) / self.std
+        return A.to(torch.result_type(X, 1.0))
 
 
 def layer_twins(module: Any) -> list[Layer]:
     kind = type(module)
-    if module._forward_hooks or module._forward_pre_hooks:
+    if any(hooks for name, hooks in vars(module).items() if name in HOOKS):
         raise _no_twin(f"A {kind.__name__} with hooks")
+    if "forward" in vars(module):
+        raise _no_twin(f"A {kind.__name__} whose forward was replaced")
     if kind is nn.Identity:
         return []
     if kind in (nn.Sequential, Residual):
@@ -88,7 +95,10 @@ def layer_twins(module: Any) -> list[Layer]:
     except ValueError as error:
         raise _no_twin(f"{module} ({error})") from None
     for name in filter(vars(layer).__contains__, TENSORS):
-        setattr(layer, name, _copy(getattr(module, name)))
+        tensor = getattr(module, name)
+        setattr(layer, name, _copy(tensor))
+        if name in LEARNED and tensor is not None and not tensor.requires_grad:
+            layer._not_learned += (name,)
     return [layer]
 
 
@@ -108,16 +118,13 @@ def _no_twin(what: str, remedy: str = "Replace it") -> TypeError:
 
 
 def module_twins(chain: Sequence[Layer]) -> list[nn.Module]:
-    in_order = list(_opened(chain))
+    in_order = [part for part in walk(chain) if isinstance(part, Layer)]
     return [_module_twin(layer, in_order) for layer in chain]
 
 
-def _opened(chain: Sequence[Any]) -> Iterator[Layer]:
-    for layer in chain:
-        yield from _opened(layer.layers) if hasattr(layer, "layers") else [layer]
-
-
 def _module_twin(layer: Any, in_order: list[Layer]) -> nn.Module:
+    if "forward" in vars(layer):
+        raise TypeError(f"The forward of {layer} was replaced, so it has no twin.")
     if type(layer) in (layers.Residual, Sequential):
         container = Residual if type(layer) is layers.Residual else nn.Sequential
         return container(*(_module_twin(part, in_order) for part in layer.layers))
@@ -135,8 +142,9 @@ def _module_twin(layer: Any, in_order: list[Layer]) -> nn.Module:
     module = kind(**{name: getattr(layer, name) for name in TWINS[kind][1]})
     for name in filter(vars(layer).__contains__, TENSORS):
         tensor = _copy(getattr(layer, name))
-        is_learned = tensor is not None and name in ("weight", "bias")
-        setattr(module, name, nn.Parameter(tensor) if is_learned else tensor)
+        if name in LEARNED and tensor is not None:
+            tensor = nn.Parameter(tensor, requires_grad=name not in layer._not_learned)
+        setattr(module, name, tensor)
     return module
 
 

@@ -4,8 +4,9 @@ import json
 from itertools import pairwise
 
 from scratchdl.checkpoint.files import Metadata, Tensors
-from scratchdl.data.reading import note_reading, reading_of
+from scratchdl.data.reading import Reading
 from scratchdl.models import MLP, SoftmaxRegression
+from scratchdl.models.base import note_reading, reading_of
 
 
 def describe(model: MLP) -> tuple[Metadata, Tensors]:
@@ -19,7 +20,7 @@ def describe(model: MLP) -> tuple[Metadata, Tensors]:
     }
     if model.classes is not None:
         metadata["classes"] = json.dumps([str(name) for name in model.classes])
-    if reading := reading_of(model):
+    if reading := reading_of(model).as_dict():
         metadata["reading"] = json.dumps(reading)
     return metadata, dict(zip(_shapes(model.sizes), model.parameters(), strict=True))
 
@@ -38,7 +39,7 @@ def build(metadata: Metadata, tensors: Tensors) -> MLP:
     parameters = [tensors[name] for name in shapes]
     model.weights, model.biases = parameters[0::2], parameters[1::2]
     model.classes = json.loads(metadata.get("classes", "null"))
-    note_reading(model, dict(json.loads(metadata.get("reading", "{}"))))
+    note_reading(model, Reading.from_dict(json.loads(metadata.get("reading", "{}"))))
     if model.classes is not None and len(model.classes) != sizes[-1]:
         raise ValueError(f"Give {sizes[-1]} class names, not {len(model.classes)}.")
     return model

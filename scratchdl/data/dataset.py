@@ -9,13 +9,14 @@ from torch import Tensor
 
 from scratchdl._checks import check_count
 from scratchdl._random import make_generator
-from scratchdl.data.names import CLASS_NAMES, names_of
+from scratchdl.data.names import CLASS_NAMES, column_names, names_of
 from scratchdl.data.readers.answers import renumbered, to_labels, to_names, to_targets
-from scratchdl.data.readers.inputs import channels_first, divided, spread_of
+from scratchdl.data.readers.inputs import divided, spread_of, wrong_shape
 from scratchdl.data.readers.memory import check_fits
 from scratchdl.data.readers.numbers import to_numbers
 from scratchdl.data.readers.sources import Parts, gather
-from scratchdl.data.reading import column_names
+from scratchdl.data.reading import Reading
+from scratchdl.data.scale import choose_scale
 
 
 class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
@@ -38,8 +39,9 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         scale: What to divide the inputs by. It is 1 for values in [0, 1], and for
             centred floats, which go below zero and stay within ±32. Otherwise it is
             255 for `uint8`, and for other integers in 0-255 that reach 64. Any other
-            range is an error until you give it. A scale that leaves the values too
-            small or too large to learn from gets a warning.
+            range is an error until you give it. Dividing by 255 unasked gets a warning
+            if the inputs do not look like pixels, and so does a scale that leaves the
+            values too small or too large to learn from.
 
     Attributes:
         images (Tensor): float32, shape `(n, channels, height, width)`, or
@@ -71,7 +73,9 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
     columns: list[str] | None = None
     ids: list[str] | None = None
     _real_targets: Tensor | None = None
-    _has_names = _has_own_scale = False
+    _record = Reading()
+    _has_names = False
+    _was_told = False  # its scale
 
     def __init__(
         self,
@@ -107,15 +111,18 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
 
     def _hold_inputs(self, parts: Parts, scale: float | None) -> None:
         array = to_numbers(parts.inputs, "images")
-        is_column = parts.are_real and array.ndim == 1
-        spread = spread_of(array[:, None] if is_column else channels_first(array))
+        if parts.are_real and array.ndim == 1:
+            array = array[:, None]
+        if array.ndim < 2 and array.size:
+            raise wrong_shape(array)
+        raw = spread_of(array)
         if (origin := parts.origin) is not None and scale is None:  # scaled already
-            self.images = divided(spread.array, 1)
-            self.scale, self._has_own_scale = origin.scale, origin._has_own_scale
+            self.images, self.scale = divided(raw.array, 1), origin.scale
+            self._record, self._was_told = origin._record, origin._was_told
         else:
-            self.scale = float(spread.choose_scale(scale))
-            self.images = divided(spread.array, self.scale)
-            self._has_own_scale = self.scale != spread.usual_scale()
+            self.scale, self._was_told = choose_scale(raw, scale), scale is not None
+            self.images = divided(raw.array, self.scale)
+            self._record = Reading.decide(raw, self.scale)
         self.columns = origin.columns if origin else column_names(parts.inputs)
 
     def _hold_labels(self, parts: Parts, wanted: list[str] | None) -> None:

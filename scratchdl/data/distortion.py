@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import grid_sample, interpolate
 
+from scratchdl._arrays import as_tensor
 from scratchdl._checks import check_not_negative
 from scratchdl._random import make_generator
-from scratchdl.data.readers.numbers import takes_arrays
 
 KNOTS = 5  # the elastic field is drawn on a grid of this many points a side
 
@@ -54,9 +54,9 @@ class Distortion:
         self.shift, self.elastic = shift, elastic
         self._generator = make_generator(seed)
 
-    @takes_arrays
     def __call__(self, images: Tensor) -> Tensor:
         """Distort images of shape `(n, channels, height, width)` into a new tensor."""
+        images = as_tensor(images, "images")
         if images.dim() != 4:
             raise ValueError(
                 "Distortion needs images of shape (n, channels, height, width), not "

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from scratchdl.protocols import Examples
+
 # Noted on the labels of a slice, which is a plain pair that has no other place for it.
 CLASS_NAMES = "class_names"
 
@@ -22,8 +24,8 @@ def are_bare_numbers(names: Sequence[str]) -> bool:
 
 
 def is_dataset(data: Any) -> bool:
-    """Whether it is an sd.Dataset, which the models must not import."""
-    return hasattr(data, "_has_own_scale")
+    """Whether it is an sd.Dataset, whose own file imports this one."""
+    return isinstance(data, Examples)
 
 
 def origin_of(data: Any) -> Any:
@@ -113,6 +115,13 @@ def renumbering(names: list[str] | None, known: list[str] | None) -> Tensor | No
     return None
 
 
+def column_names(table: Any) -> list[str] | None:
+    is_table = hasattr(table, "iloc") and table.ndim == 2
+    if not is_table or not all(isinstance(name, str) for name in table.columns):
+        return None
+    return [name.strip() for name in table.columns]
+
+
 def column_order(names: list[str] | None, known: list[str] | None) -> list[int] | None:
     """Which of a table's columns the model reads. None for all of them, in order."""
     if not names or not known or names == known:
@@ -124,11 +133,13 @@ def column_order(names: list[str] | None, known: list[str] | None) -> list[int] 
     fault = (
         f"The model was trained on columns that this table lacks: {listed(missing)}."
     )
-    if len(names) != len(known):
-        raise ValueError(f"{fault} It has {listed(names)}. Add or rename them.")
-    if len(missing) < len(known):
-        warnings.warn(
-            f"{fault} The columns were paired in order. Rename them to match by name.",
-            stacklevel=2,
+    if len(names) != len(known) or any_moved(found):
+        raise ValueError(
+            f"{fault} It has {listed(names)}. Add or rename them. After "
+            "pd.get_dummies, use .reindex(columns=train_set.columns, fill_value=0)."
         )
+    warnings.warn(
+        f"{fault} The columns were paired in order. Rename them to match by name.",
+        stacklevel=2,
+    )
     return None

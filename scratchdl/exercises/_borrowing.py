@@ -68,7 +68,7 @@ def _library_caller() -> str | None:
     while frame := frame and frame.f_back:
         module = frame.f_globals.get("__name__", "")
         package, function = module.partition(".")[0], frame.f_code.co_qualname
-        if module == __name__ or module.startswith("scratchdl.data"):
+        if module in (__name__, "scratchdl._arrays"):
             continue
         if package not in ("scratchdl", "torch") or module.startswith(__package__):
             break

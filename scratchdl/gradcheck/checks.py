@@ -3,17 +3,17 @@
 import torch
 from torch import Tensor
 
+from scratchdl._arrays import as_tensor
 from scratchdl._checks import check_floats, loss_and_outputs
 from scratchdl._random import make_generator
-from scratchdl._targets import loss_and_gradient
-from scratchdl.data.readers.numbers import as_tensor, takes_arrays
-from scratchdl.data.reading import as_inputs
+from scratchdl._targets import lined_up, loss_and_delta
 from scratchdl.gradcheck.comparing import compare_all
 from scratchdl.gradcheck.replay import in_float64
 from scratchdl.gradcheck.report import GradientReport
-from scratchdl.layers.guards import check_layers, go_back, go_forward
+from scratchdl.layers.guards import check_input_gradient, check_layers, output_and_cache
 from scratchdl.layers.layer import Layer
 from scratchdl.losses import Loss
+from scratchdl.models.base import as_inputs
 from scratchdl.protocols import Model
 
 
@@ -69,7 +69,6 @@ def check_gradients(model: Model, images: Tensor, labels: Tensor) -> GradientRep
     return GradientReport(tuple(checks), notes=notes)
 
 
-@takes_arrays
 def check_layer(layer: Layer, X: Tensor, *, training: bool = True) -> GradientReport:
     r"""Check a layer's `backward`: the gradient for its input, and for each parameter.
 
@@ -98,11 +97,13 @@ def check_layer(layer: Layer, X: Tensor, *, training: bool = True) -> GradientRe
 
     def run() -> Tensor:
         given = X.clone()
-        A, cache = go_forward(layer, given, training)
+        A, cache = output_and_cache(layer.forward(given, training=training), layer)
         G = torch.randn(A.shape, generator=make_generator(0), device="cpu").to(A)
         loss, given_G = (G * A).sum(), G.clone()
         with torch.no_grad():  # or autograd would refuse some steps made in place
-            X.grad = go_back(layer, given_G, cache).detach().to(X)
+            grad_X = layer.backward(given_G, cache)
+        check_input_gradient(grad_X, layer, X.shape)
+        X.grad = grad_X.detach().to(X)
         _check_unchanged(layer, (given, X), (given_G, G))
         return loss
 
@@ -112,7 +113,6 @@ def check_layer(layer: Layer, X: Tensor, *, training: bool = True) -> GradientRe
     return GradientReport(tuple(checks), for_input, notes)
 
 
-@takes_arrays
 def check_loss(loss: Loss, logits: Tensor, targets: Tensor) -> GradientReport:
     """Check the gradient that a loss's `forward` returns, in the way of
     [`check_gradients`][scratchdl.check_gradients].
@@ -133,11 +133,12 @@ def check_loss(loss: Loss, logits: Tensor, targets: Tensor) -> GradientReport:
             f"sd.CrossEntropy(), not {loss!r}."
         )
     logits = _own_copy(logits)
-    targets = _beside(targets, in_float64(logits))
+    targets = _beside(as_tensor(targets), in_float64(logits))
 
     def run() -> Tensor:
         given, given_targets = logits.clone(), targets.clone()
-        value, delta = loss_and_gradient(loss, given, given_targets)
+        result = loss.forward(given, lined_up(given, given_targets))
+        value, delta = loss_and_delta(result, loss, given)
         logits.grad = delta.detach().to(logits)
         _check_unchanged(loss, (given, logits), (given_targets, targets))
         return value
@@ -151,7 +152,7 @@ def _beside(targets: Tensor, inputs: Tensor) -> Tensor:
 
 
 def _own_copy(X: Tensor) -> Tensor:
-    check_floats(X)
+    check_floats(X := as_tensor(X))
     if X.numel() == 0 or not X.isfinite().all():
         raise ValueError("The input is empty or not finite. Try torch.randn(8, 5).")
     return X.detach().clone()

@@ -45,6 +45,8 @@ class BatchNorm(Layer):
                 [ 1.]])
     """
 
+    _not_learned = ("running_mean", "running_var")
+
     def __init__(
         self, num_features: int, eps: float = 1e-5, momentum: float = 0.1
     ) -> None:
@@ -79,9 +81,6 @@ class BatchNorm(Layer):
             n = len(rows)
             rows = rows - self.bias.grad / n - X_hat * (self.weight.grad / n)
         return _from_rows(rows * (self.weight / std), like=G)
-
-    def parameters(self) -> list[Tensor]:
-        return [self.weight, self.bias]
 
     def _remember(self, mean: Tensor, variance: Tensor, n: int) -> None:
         unbiased = variance * n / (n - 1)  # a batch lies closest to its own mean

@@ -5,35 +5,47 @@ from typing import Any
 
 from torch import Tensor
 
-from scratchdl.layers.guards import check_layers, check_used_once, go_back, go_forward
+from scratchdl.layers import guards
 from scratchdl.layers.layer import Layer
 
 
 class Chain(Layer):
     """What `Sequential` and `Residual` share: the chain rule, as two loops."""
 
+    _not_learned: tuple[str, ...] = ("layers",)  # they are asked one by one, below
+
     def __init__(self, *layers: Layer) -> None:
-        check_layers(type(self).__name__, layers)
+        guards.check_layers(type(self).__name__, layers)
         self.layers: Sequence[Layer] = layers
         self.parameters()  # refuses a layer that is used twice
 
     def forward(self, X: Tensor, *, training: bool) -> tuple[Tensor, list[Any]]:
+        """Each layer's output is the next one's input."""
         caches = []
         for position, layer in enumerate(self.layers):
-            X, cache = go_forward(layer, X, training, position)
-            caches.append(cache)
+            try:
+                result = layer.forward(X, training=training)
+            except Exception as error:
+                guards.name_the_layer(error, position, layer, X)
+                raise
+            A, cache = guards.output_and_cache(result, layer)
+            caches.append((cache, X.shape))
+            X = A
         return X, caches
 
     def backward(self, G: Tensor, caches: list[Any]) -> Tensor:
-        for layer, cache in zip(self.layers[::-1], caches[::-1], strict=True):
-            G = go_back(layer, G, cache)
+        """The gradient for each layer's input is the $G$ of the layer before it."""
+        for layer, (cache, shape) in zip(self.layers[::-1], caches[::-1], strict=True):
+            G = layer.backward(G, cache)
+            guards.check_input_gradient(G, layer, shape)
         return G
 
     def parameters(self) -> list[Tensor]:
-        """Every layer's parameters, in the order of the layers."""
+        """Every layer's parameters, in order, and then any that a subclass adds."""
         found = [(layer, p) for layer in self.layers for p in layer.parameters()]
-        check_used_once(found)
-        return [parameter for _, parameter in found]
+        guards.check_used_once(found)
+        everything = [p for _, p in found] + super().parameters()
+        return list({id(p): p for p in everything}.values())
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.layers))})"

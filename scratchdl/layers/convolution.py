@@ -1,5 +1,7 @@
 """Convolution, as one matrix product."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 
@@ -91,8 +93,8 @@ class Conv2d(Weighted):
         W = channels_last(self.weight).flatten(1, 2)  # (filters, places, channels)
         grad_images = G.new_zeros(shape)
         patches = windows(grad_images, self.kernel_size, self.stride)  # a view of it
-        for place, grad_pixels in enumerate(places(patches)):
-            grad_pixels += G @ W[:, place]  # the columns of dL/dU for this place
+        for grad_pixels, columns in zip(places(patches), _grad_U(G, W), strict=True):
+            grad_pixels += columns
         return channels_first(unpadded(grad_images, self.padding))
 
     def set_gradients(self, G: Tensor, cache: Cache) -> None:
@@ -118,3 +120,12 @@ def _as_matrix(patches: Tensor) -> Tensor:
     if patches.shape[-1] == 1:  # grey images are far quicker to copy column by column
         return patches.permute(3, 4, 5, 0, 1, 2).flatten(3).flatten(0, 2).T
     return patches.flatten(3).flatten(0, 2)
+
+
+def _grad_U(G: Tensor, W: Tensor) -> Iterable[Tensor]:
+    """G @ W, as the columns for each place in the patch."""
+    if W.shape[2] > 3:
+        return (G @ W_place for W_place in W.unbind(dim=1))
+    # With so few channels those products are narrow and slow, so all are made at once.
+    grad_U = (W.flatten(1).T @ G.flatten(0, 2).T).T
+    return grad_U.reshape(*G.shape[:3], *W.shape[1:]).unbind(dim=3)

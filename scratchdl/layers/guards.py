@@ -1,4 +1,4 @@
-"""Calling a layer that anyone may have written, and naming it when it goes wrong."""
+"""Naming the layer, which anyone may have written, when a chain of them goes wrong."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,42 +8,43 @@ from torch import Tensor
 
 from scratchdl.layers.layer import Layer
 
-Cache = tuple[Any, torch.Size]  # the layer's own cache, and its input's shape
+
+class NoInputGradientError(ValueError):
+    """A layer's backward did not return dL/dX."""
 
 
-def go_forward(
-    layer: Layer, X: Tensor, training: bool, position: int | None = None
-) -> tuple[Tensor, Cache]:
-    """`layer.forward(X, training=training)`."""
-    try:
-        result = layer.forward(X, training=training)
-    except (ValueError, RuntimeError) as error:
-        if position is None or type(error) not in (ValueError, RuntimeError):
-            raise
-        is_named = str(error).startswith(repr(layer))
-        cause = "" if is_named else f"{layer} failed on shape {tuple(X.shape)}. "
-        raise type(error)(f"Layer {position}: {cause}{error}") from error
+def output_and_cache(result: Any, layer: Layer) -> tuple[Tensor, Any]:
+    """What `forward` returned, if it is what it should be."""
     match result:
         case (Tensor() as A, cache):
-            return A, (cache, X.shape)
+            return A, cache
     raise TypeError(
         f"{layer}'s forward must return two things: the output, and a cache for "
         "backward. If backward needs nothing, end with `return A, None`."
     )
 
 
-def go_back(layer: Layer, G: Tensor, cache: Cache) -> Tensor:
-    """`layer.backward(G, cache)`."""
-    own_cache, shape = cache
-    grad_X = layer.backward(G, own_cache)
+def check_input_gradient(grad_X: Any, layer: Layer, shape: torch.Size) -> None:
     if not isinstance(grad_X, Tensor) or grad_X.shape != shape:
         is_tensor = isinstance(grad_X, Tensor)
         found = f"shape {tuple(grad_X.shape)}" if is_tensor else type(grad_X).__name__
-        raise ValueError(
+        raise NoInputGradientError(
             f"{layer}'s backward must return dL/dX, with the input's shape "
             f"{tuple(shape)}, but it returned {found}."
         )
-    return grad_X
+
+
+def name_the_layer(error: Exception, position: int, layer: Layer, X: Tensor) -> None:
+    """Raise an error from `forward` again with its place, if that helps to mend it."""
+    if type(error) in (ValueError, RuntimeError):
+        is_named = str(error).startswith(repr(layer))
+        cause = "" if is_named else f"{layer} failed on shape {tuple(X.shape)}. "
+        raise type(error)(f"Layer {position}: {cause}{error}") from error
+    if isinstance(error, AttributeError) and error.obj is layer:
+        error.add_note(
+            f"Layer {position} lacks {error.name!r}. Set it in __init__: reseed is "
+            "called only by a model that has a seed."
+        )
 
 
 def check_layers(owner: str, layers: Sequence[Any]) -> None:

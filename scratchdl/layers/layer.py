@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from scratchdl._parts import describe, held_by
+from scratchdl._describing import describe
+from scratchdl._state import walk
 
 
 class Layer:
@@ -28,6 +29,9 @@ class Layer:
         >>> bool(sd.check_layer(Scale(5), torch.randn(8, 5)))
         True
     """
+
+    generator: torch.Generator | None = None  # torch's own, until a seed gives another
+    _not_learned: tuple[str, ...] = ()  # the attributes that hold no parameters
 
     def forward(self, X: Tensor, *, training: bool) -> tuple[Tensor, Any]:
         """Compute the output, and leave `X` unchanged.
@@ -64,8 +68,9 @@ class Layer:
         Override it to leave out a constant or a running statistic. Those are still
         saved, moved and restored with the layer.
         """
+        held = [x for name, x in vars(self).items() if name not in self._not_learned]
         found: list[Tensor] = []
-        for part in held_by(self):
+        for part in walk(*held, into_objects=False):
             if isinstance(part, Layer):
                 found += part.parameters()
             elif isinstance(part, Tensor) and part.is_floating_point():
@@ -76,9 +81,10 @@ class Layer:
     def reseed(self, generator: torch.Generator) -> None:
         """Take all randomness from `generator`. A model with a `seed` calls this.
 
-        Override it if your layer draws random numbers.
+        Override it if your layer draws random numbers, and keep the generator as
+        `self.generator`. Until then that is None, which means torch's global one.
         """
-        for part in held_by(self):
+        for part in walk(vars(self), into_objects=False):
             if isinstance(part, Layer):
                 part.reseed(generator)
 

@@ -17,7 +17,7 @@ from scratchdl.layers.windows import (
     windows,
 )
 
-Cache = tuple[list[Tensor], torch.Size]
+Cache = tuple[Tensor, Tensor]
 
 
 class MaxPool2d(Layer):
@@ -27,7 +27,7 @@ class MaxPool2d(Layer):
     where that pixel wins. Of pixels that tie, only the first in reading order wins, as
     in PyTorch. The gradient goes to the winner:
 
-    $$A = \textstyle\sum_q M_q \odot X_q, \qquad
+    $$A = \max_q X_q, \qquad
     \partial L / \partial X_q = M_q \odot G$$
 
     Args:
@@ -48,21 +48,19 @@ class MaxPool2d(Layer):
     def forward(self, X: Tensor, *, training: bool) -> tuple[Tensor, Cache]:
         check_window_fits(self, X, self.kernel_size, padding=0)
         images = channels_last(X)
-        pixels = list(self._pixels(images))
-        largest = reduce(torch.maximum, pixels)
-        A, is_open, masks = torch.zeros_like(largest), torch.ones_like(largest), []
-        for X_q in pixels:
-            M_q = is_open * (1 + (X_q - largest).sign())  # the sign is 0 or -1
-            is_open = is_open - M_q  # once a window has a winner, no later pixel wins
-            A.addcmul_(M_q, X_q)  # A += M_q * X_q
-            masks.append(M_q)
-        return channels_first(A), (masks, images.shape)
+        A = reduce(torch.maximum, self._pixels(images)).clone()  # never a view of X
+        return channels_first(A), (images, A)
 
     def backward(self, G: Tensor, cache: Cache) -> Tensor:
-        G, (masks, shape) = channels_last(G).contiguous(), cache
-        grad_images = G.new_zeros(shape)
-        for grad_q, M_q in zip(self._pixels(grad_images), masks, strict=True):
-            grad_q.addcmul_(M_q, G)  # adds, since windows may overlap
+        images, A = cache
+        grad_images = G.new_zeros(images.shape)
+        unclaimed = channels_last(G).clone(memory_format=torch.contiguous_format)
+        M_q = torch.empty_like(unclaimed)  # floats multiply far faster than booleans
+        pairs = zip(self._pixels(images), self._pixels(grad_images), strict=True)
+        for X_q, grad_q in pairs:
+            won = torch.eq(X_q, A, out=M_q) * unclaimed
+            grad_q += won  # adds, since windows may overlap
+            unclaimed -= won  # so that a later pixel which ties gets nothing
         return channels_first(grad_images)
 
     def _pixels(self, images: Tensor) -> Iterator[Tensor]:

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from scratchdl.data.reading import examples_in
+from scratchdl._ranges import as_measured
 from scratchdl.layers.layer import Layer
 
 
@@ -39,24 +39,22 @@ class Standardize(Layer):
                 [ 1.,  1.]])
     """
 
+    _not_learned = ("mean", "std")
+
     def __init__(self, data: Any, *, inverse: bool = False) -> None:
         self.inverse = bool(inverse)
-        X = examples_in(data, targets=inverse)
+        X = as_measured(data, targets=inverse)
         axes = [0, *range(2, X.dim())]  # all but the columns
         std, mean = torch.std_mean(X, dim=axes, correction=0, keepdim=True)
         self.mean, self.std = mean[0], std[0].where(std[0] > 0, 1.0)
 
     def forward(self, X: Tensor, *, training: bool) -> tuple[Tensor, None]:
         self._check(X)
-        if self.inverse:
-            return X * self.std + self.mean, None
-        return (X - self.mean) / self.std, None
+        A = X * self.std + self.mean if self.inverse else (X - self.mean) / self.std
+        return A.to(torch.result_type(X, 1.0)), None  # m and s may be more precise
 
     def backward(self, G: Tensor, cache: None) -> Tensor:
-        return G * self.std if self.inverse else G / self.std
-
-    def parameters(self) -> list[Tensor]:
-        return []
+        return (G * self.std if self.inverse else G / self.std).to(G.dtype)
 
     def _check(self, X: Tensor) -> None:
         if X.dim() != self.mean.dim() + 1 or X.shape[1] != len(self.mean):

@@ -23,9 +23,6 @@ class Weighted(Layer):
         self.bias = torch.zeros(shape[0]) if bias else None
         setattr(self.weight, UNSEEDED_SUM, _sum(self.weight))
 
-    def parameters(self) -> list[Tensor]:
-        return [self.weight] if self.bias is None else [self.weight, self.bias]
-
     def reseed(self, generator: torch.Generator) -> None:
         """Draw the weights again, unless they were seeded, trained, set or loaded."""
         drawn = vars(self.weight).pop(UNSEEDED_SUM, None)

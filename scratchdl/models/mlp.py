@@ -1,9 +1,8 @@
-"""Models whose gradients are written by hand."""
+"""The multilayer perceptron, with its whole backward pass in one short loop."""
 
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -11,13 +10,10 @@ from torch import Tensor
 from scratchdl import functional, layers
 from scratchdl._checks import as_rows, check_count, check_not_negative, choose
 from scratchdl._random import make_generator, normal
-from scratchdl._state import move
-from scratchdl._targets import as_answers, most_likely
-from scratchdl.data.reading import as_inputs, note_reading, reading_of
-from scratchdl.losses import CrossEntropy, Loss, SquaredError
+from scratchdl._state import own_methods
+from scratchdl.losses import LOSSES, Loss
+from scratchdl.models.base import Network, as_inputs, note_reading, reading_of
 from scratchdl.models.sequential import Sequential
-
-__all__ = ["MLP", "Sequential", "SoftmaxRegression"]
 
 Function = Callable[[Tensor], Tensor]
 
@@ -27,7 +23,7 @@ ACTIVATIONS = {
     "tanh": (functional.tanh, functional.tanh_derivative),
     "relu": (functional.relu, functional.relu_derivative),
 }
-LOSSES = {"squared_error": SquaredError(), "cross_entropy": CrossEntropy()}
+FOR_OTHERS = " For any other, build the model with sd.Sequential."
 
 
 def initial_std(activation: str, fan_in: int) -> float:
@@ -39,7 +35,7 @@ def initial_std(activation: str, fan_in: int) -> float:
     return 0.1  # the classic sigmoid recipe
 
 
-class MLP:
+class MLP(Network):
     r"""A multilayer perceptron of any depth.
 
     Starting from the flattened images $A_0 = X$, layer $l$ computes
@@ -87,8 +83,7 @@ class MLP:
             check_not_negative("weight_std", weight_std)
         self.sizes = tuple(map(int, sizes))
         self.activation, self.loss = activation, loss
-        self.classes: list[str] | None = None
-        self._choices()
+        self._activation(), self._criterion()  # an unknown name is refused now
 
         generator = make_generator(seed)
         self.weights: list[Tensor] = []
@@ -113,7 +108,7 @@ class MLP:
             >>> hidden.shape, logits.shape
             (torch.Size([4, 50]), torch.Size([4, 10]))
         """
-        W, b, (f, _, _) = self.weights, self.biases, self._choices()
+        W, b, (f, _) = self.weights, self.biases, self._activation()
         A = [as_rows(as_inputs(self, images), W[0])]
         for layer in range(len(W) - 1):
             Z = torch.addmm(b[layer], A[layer], W[layer].T)  # b + A @ W.T, in one call
@@ -146,7 +141,7 @@ class MLP:
             torch.Size([50, 784])
         """
         W, b = self.weights, self.biases
-        _, f_derivative, criterion = self._choices()
+        (_, f_derivative), criterion = self._activation(), self._criterion()
         A, logits = self.forward(images)
         loss, delta = criterion.forward(logits, labels)
         for layer in reversed(range(len(W))):
@@ -166,38 +161,6 @@ class MLP:
         """
         return self.forward(images)[1]
 
-    def evaluate(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """The loss and the outputs, as from `backprop`, but with no gradients set."""
-        logits, (_, _, criterion) = self.logits(images), self._choices()
-        return criterion.forward(logits, labels)[0], criterion.output(logits)
-
-    def __call__(self, images: Tensor) -> Tensor:
-        """Map `(n, ...)` images to `(n, classes)` outputs, after softmax or sigmoid.
-
-        Examples:
-            >>> sd.MLP(784, 50, 10)(torch.rand(4, 1, 28, 28)).shape
-            torch.Size([4, 10])
-        """
-        logits, (_, _, criterion) = self.logits(images), self._choices()
-        return as_answers(criterion.output(logits), logits)
-
-    def predict(self, images: Any) -> Tensor:
-        """Map `(n, ...)` images to the `(n,)` indices of their highest outputs.
-
-        Args:
-            images: A float tensor, which is taken as it is. Or a `Dataset`, an array or
-                a DataFrame, which is [read as the training set
-                was](data.md#where-a-model-meets-data).
-
-        Raises:
-            ValueError: An output is NaN, so there is no highest.
-
-        Examples:
-            >>> sd.MLP(784, 50, 10).predict(torch.rand(4, 1, 28, 28)).shape
-            torch.Size([4])
-        """
-        return most_likely(self(images))
-
     def parameters(self) -> list[Tensor]:
         """The weights and biases in the order $W_1, b_1, W_2, b_2$ and so on.
 
@@ -208,16 +171,6 @@ class MLP:
         pairs = zip(self.weights, self.biases, strict=True)
         return [parameter for layer in pairs for parameter in layer]
 
-    def to(self, target: torch.device | torch.dtype | str) -> Self:
-        """Move the model to a device or a dtype, in place, and return it.
-
-        Examples:
-            >>> sd.MLP(784, 50, 10).to("cpu").to(torch.float64).weights[0].dtype
-            torch.float64
-        """
-        move(self.parameters(), target)
-        return self
-
     def as_sequential(self) -> Sequential:
         """A copy made of separate layers, to add to or to take apart.
 
@@ -225,6 +178,11 @@ class MLP:
             >>> sd.MLP(784, 50, 10).as_sequential().layers
             (Flatten(), Linear(784, 50), Sigmoid(), Linear(50, 10))
         """
+        if changed := own_methods(self, MLP):
+            raise TypeError(
+                f"{type(self).__name__} has its own {changed}, which layers would not "
+                "follow. Build it as an sd.Sequential, with a layer for what differs."
+            )
         kinds = {"sigmoid": layers.Sigmoid, "tanh": layers.Tanh, "relu": layers.ReLU}
         chain: list[layers.Layer] = [layers.Flatten()]
         for W, b in zip(self.weights, self.biases, strict=True):
@@ -241,11 +199,16 @@ class MLP:
         if len(names) == self.sizes[-1]:
             self.classes = names
 
-    def _choices(self) -> tuple[Function, Function, Loss]:
-        """Looked up at each use, so that the model is what its attributes say."""
-        remedy = " For any other, build the model with sd.Sequential."
-        f, f_derivative = choose("activation", self.activation, ACTIVATIONS, remedy)
-        return f, f_derivative, choose("loss", self.loss, LOSSES, remedy)
+    # These are looked up at each use, so that the model is what its attributes say.
+
+    def _activation(self) -> tuple[Function, Function]:
+        return choose("activation", self.activation, ACTIVATIONS, FOR_OTHERS)
+
+    def _criterion(self) -> Loss:
+        for_classes = {
+            name: LOSSES[name] for name in ("squared_error", "cross_entropy")
+        }
+        return choose("loss", self.loss, for_classes, FOR_OTHERS)()
 
     def __repr__(self) -> str:
         sizes = ", ".join(map(str, self.sizes))

@@ -1,25 +1,26 @@
 """A model made of any layers and any loss."""
 
-from contextlib import nullcontext
-from typing import Any, Self
+from itertools import chain
 
 import torch
 from torch import Tensor
 
+from scratchdl._arrays import as_tensor
 from scratchdl._checks import choose
 from scratchdl._random import make_generator
-from scratchdl._state import move, tensors_in
-from scratchdl._targets import as_answers, loss_and_gradient, most_likely
-from scratchdl.data.reading import as_inputs
+from scratchdl._state import walk
+from scratchdl._targets import lined_up, loss_and_delta
+from scratchdl.data.cutting import rows_at_once
 from scratchdl.layers.chain import Chain
-from scratchdl.layers.guards import go_back
+from scratchdl.layers.guards import NoInputGradientError
 from scratchdl.layers.layer import Layer
-from scratchdl.losses import LOSSES, MSE, Loss
+from scratchdl.losses import LOSSES, Loss
+from scratchdl.models.base import Network, as_inputs, reading_of
 
-ROWS_AT_ONCE = 250  # when answering, so that memory does not grow with the input
+MOST_ROWS = 250  # when answering, so that memory does not grow with the input
 
 
-class Sequential(Chain):
+class Sequential(Chain, Network):
     """Layers one after another, and a loss. It goes wherever an `MLP` does.
 
     `backprop` trains and a call evaluates, so there is no mode to switch. Inside
@@ -51,6 +52,8 @@ class Sequential(Chain):
         loss CrossEntropy()           11,738
     """
 
+    _not_learned = ("layers", "classes", "_reading")
+
     def __init__(
         self,
         *layers: Layer,
@@ -59,7 +62,7 @@ class Sequential(Chain):
     ) -> None:
         super().__init__(*layers)
         self.loss = loss
-        self.classes: list[str] | None = None
+        self.classes = None
         if seed is not None:
             self.reseed(make_generator(seed))
 
@@ -73,54 +76,30 @@ class Sequential(Chain):
         Returns:
             The batch's mean loss, shape `()`, and the outputs.
         """
-        for parameter in self.parameters():
+        parameters = self.parameters()
+        for parameter in parameters:
             parameter.grad = None
         logits, caches = self.forward(self._as_input(images), training=True)
-        loss, G = loss_and_gradient(self.loss, logits, labels)
-        # In a gradient check autograd follows the way forward, but not the way back.
-        with torch.no_grad() if loss.requires_grad else nullcontext():
-            self._backward_to_parameters(G, caches)
+        result = self.loss.forward(logits, lined_up(logits, as_tensor(labels)))
+        loss, G = loss_and_delta(result, self.loss, logits)
+        try:
+            with torch.no_grad():  # in a check, autograd follows only the way forward
+                self.backward(G, caches)
+        except (NotImplementedError, NoInputGradientError):
+            # A layer in front of every parameter may do without a backward pass.
+            if any(parameter.grad is None for parameter in parameters):
+                raise
         return loss, self.loss.output(logits)
-
-    def _backward_to_parameters(self, G: Tensor, caches: list[Any]) -> None:
-        """As `backward`, but the images need no gradient, so it stops sooner."""
-        steps = list(zip(self.layers, caches, strict=True))
-        while steps and not steps[0][0].parameters():
-            del steps[0]
-        for layer, cache in steps[:0:-1]:
-            G = go_back(layer, G, cache)
-        for layer, cache in steps[:1]:
-            if "set_gradients" in vars(type(layer)):  # a subclass may do more
-                layer.set_gradients(G, cache[0])  # type: ignore[attr-defined]
-            else:
-                go_back(layer, G, cache)
 
     def logits(self, images: Tensor) -> Tensor:
-        """What the last layer gives for `(n, ...)` images, before any softmax."""
-        images = as_inputs(self, images)
-        parts = torch.split(images, ROWS_AT_ONCE) if images.dim() > 1 else [images]
-        return torch.cat(
-            [self.forward(self._as_input(X), training=False)[0] for X in parts]
-        )
+        """What the last layer gives for `(n, ...)` images, before any softmax.
 
-    def __call__(self, images: Any) -> Tensor:
-        """The outputs: the logits, after the softmax or sigmoid that the loss uses."""
-        logits = self.logits(images)
-        return as_answers(self.loss.output(logits), logits)
-
-    def predict(self, images: Any) -> Tensor:
-        """The `(n,)` indices of the highest outputs. An output of NaN is an error.
-
-        Like a call, it takes a float tensor as it is. A `Dataset`, an array or a
-        DataFrame is [read as the training set was](data.md#where-a-model-meets-data).
+        They go through in parts, none larger than a batch that training has taken.
         """
-        return most_likely(self(images), is_real=isinstance(self.loss, MSE))
-
-    def evaluate(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """The loss and the outputs outside training, with no gradients set."""
-        logits = self.logits(images)
-        loss, _ = loss_and_gradient(self.loss, logits, labels)
-        return loss, self.loss.output(logits)
+        X = self._as_input(images)
+        most = min(MOST_ROWS, reading_of(self).batch_size or MOST_ROWS)
+        parts = torch.split(X, rows_at_once(X[:1], most)) if X.dim() > 1 else [X]
+        return torch.cat([self.forward(part, training=False)[0] for part in parts])
 
     @property
     def loss(self) -> Loss:
@@ -134,18 +113,15 @@ class Sequential(Chain):
             loss if isinstance(loss, Loss) else choose("loss", loss, LOSSES, remedy)()
         )
 
-    def to(self, target: torch.device | torch.dtype | str) -> Self:
-        """Move the model to a device or a dtype, in place, and return it."""
-        move(tensors_in(self), target)
-        return self
-
-    def name_classes(self, names: list[str]) -> None:
-        """Set `classes`. `train` calls this if there is a name for each output."""
-        self.classes = names
+    def _criterion(self) -> Loss:
+        return self.loss
 
     def _as_input(self, images: Tensor) -> Tensor:
-        images = as_inputs(self, images)
-        return images.to(next(iter(self.parameters()), images).dtype)
+        """In the dtype of the weights, which may all be frozen."""
+        X = as_inputs(self, images)
+        held = chain(self.parameters(), walk(self.layers), [X])
+        floats = (t for t in held if isinstance(t, Tensor) and t.is_floating_point())
+        return X.to(next(floats).dtype)
 
     def __repr__(self) -> str:
         def count(part: Layer) -> int:

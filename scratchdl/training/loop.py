@@ -6,13 +6,15 @@ import torch
 from torch import nn
 
 from scratchdl._checks import check_count, loss_and_outputs
-from scratchdl._state import device_of, in_mode
+from scratchdl._state import in_mode
+from scratchdl.bridge.autograd import with_backprop
 from scratchdl.protocols import BatchSource, Data, Model, Optimizer, Schedule
 from scratchdl.training.history import History
 from scratchdl.training.preparing import count_steps, prepare
 from scratchdl.training.progress import Progress
 from scratchdl.training.recording import Recorder
 from scratchdl.training.scheduling import Scheduled
+from scratchdl.training.standstill import Standstill
 from scratchdl.training.stopping import EarlyStopping
 
 
@@ -20,10 +22,8 @@ def one_epoch(
     model: Model, batches: BatchSource, optimizer: Optimizer, recorder: Recorder
 ) -> None:
     """All of learning: for each batch, find the gradients and take a step."""
-    device = device_of(model)
     with in_mode(model, training=True), recorder:
         for images, labels in batches:
-            images, labels = images.to(device), labels.to(device)
             loss, outputs = loss_and_outputs(model.backprop(images, labels))
             optimizer.step()
             recorder.note_step(loss, outputs, labels)
@@ -44,7 +44,8 @@ def train(
 ) -> History:
     """Train a model in place: for each batch, `model.backprop`, then `optimizer.step`.
 
-    Ctrl-C ends the run early and returns the history so far, with a usable model.
+    Ctrl-C ends the run early and returns the history so far, with a usable model. After
+    the first epoch, a parameter or an optimizer that will never move gets a warning.
 
     Args:
         model: A model of this package, your own with the same `backprop`,
@@ -88,9 +89,10 @@ def train(
     """
     check_count("epochs", epochs)
     stopping = EarlyStopping(patience, validation_set)
-    held_out = test_set, validation_set
-    trainable, batches = prepare(model, batches, optimizer, epochs, *held_out)
-    steps = count_steps(batches, epochs)
+    trainable, held_out = with_backprop(model), (test_set, validation_set)
+    standstill = Standstill(trainable, optimizer)
+    feed = prepare(trainable, batches, optimizer, epochs, *held_out)
+    steps = count_steps(feed, epochs)
     if schedule is not None:
         optimizer = Scheduled(optimizer, schedule, steps)
     history, display = History(), Progress(epochs, steps, enabled=progress)
@@ -98,8 +100,10 @@ def train(
     grad_mode = torch.is_grad_enabled()
     try:
         for _ in range(epochs):
-            one_epoch(trainable, batches, optimizer, recorder)
-            recorder.note_epoch(trainable, test_set, validation_set)
+            one_epoch(trainable, feed, optimizer, recorder)
+            recorder.note_epoch(trainable, *map(feed.held_out, held_out))
+            if schedule is None or len(history.batch_loss) > 1:  # it may start at 0
+                standstill.report()
             stopping.note_epoch(trainable, history)
             if on_epoch is not None:
                 on_epoch(history)
@@ -136,9 +140,12 @@ def train_epoch(
         >>> [sd.train_epoch(model, batches, optimizer) for _ in range(2)][-1][1]
         1.0
     """
-    trainable, batches = prepare(model, batches, optimizer, epochs=1)
+    trainable = with_backprop(model)
+    standstill = Standstill(trainable, optimizer)
+    feed = prepare(trainable, batches, optimizer, epochs=1)
     history = History()
     recorder = Recorder(history, Progress(1, None, enabled=False))
-    one_epoch(trainable, batches, optimizer, recorder)
+    one_epoch(trainable, feed, optimizer, recorder)
     recorder.note_epoch(trainable)
+    standstill.report()
     return history.train_loss[0], (history.train_accuracy or [torch.nan])[0]

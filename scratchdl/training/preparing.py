@@ -10,10 +10,10 @@ from torch import Tensor
 from scratchdl._checks import check_positive
 from scratchdl._evaluating import each_batch, evaluate
 from scratchdl._feeding import Feed
-from scratchdl._state import device_of, in_mode, tensors_in
+from scratchdl._state import device_of, in_mode
 from scratchdl._targets import check_labels
-from scratchdl.bridge.autograd import with_backprop
 from scratchdl.data.dataset import Dataset
+from scratchdl.data.matching import after_training_on
 from scratchdl.data.names import (
     any_moved,
     are_bare_numbers,
@@ -23,25 +23,28 @@ from scratchdl.data.names import (
     positions,
     renumbering,
 )
-from scratchdl.data.reading import note_reading, reading_from, reading_of
-from scratchdl.protocols import Data
+from scratchdl.models.base import reading_of
+from scratchdl.protocols import Data, Remembers
+from scratchdl.training import cautions
+from scratchdl.training.standstill import memory_of, updated_by
 
 
 def prepare(
     model: Any, batches: Any, optimizer: Any, epochs: int, *held_out: Data | None
-) -> tuple[Any, Feed]:
-    """Check that the parts fit. Return a model with `backprop`, and its batches."""
+) -> Feed:
+    """Check that the parts fit, and name the model's classes. Return its batches."""
     if isinstance(batches, Dataset):
         raise TypeError(
             "Training takes batches, not a data set. Wrap it: "
             "sd.Batches(train_set, batch_size=100, shuffle=True)."
         )
-    model = with_backprop(model)
     _check_optimizer(model, optimizer)
     names, known = names_of(batches), getattr(model, "classes", None)
+    origin, reading = origin_of(batches), reading_of(model)
+    if origin is not None:
+        reading = after_training_on(origin, reading)
     keeps_names = _keeps_names(names, known)
-    numbers = renumbering(names, known) if keeps_names else None
-    training = Feed(model, batches, numbers)
+    feed = Feed(model, batches, reading, known if keeps_names else None, training=True)
 
     train_set, width = getattr(batches, "dataset", None), None
     if isinstance(train_set, Dataset) and callable(model):
@@ -49,21 +52,22 @@ def prepare(
         # A transform may change the size, and trying it would use up random numbers.
         is_changed = getattr(batches, "transform", None) is not None
         with suppress(Exception) if is_changed else nullcontext():
-            width = _rehearse(model, *training.match(train_set.images[:2], targets))
-    before = getattr(model, "classes", None), reading_of(model)
+            width = _rehearse(model, *feed.read(train_set.images[:2], targets))
+        cautions.warn_if_tiny(targets, optimizer)
+    cautions.warn_if_squashed_twice(model)
     try:
-        _note_names(model, batches, width, keeps_names, training)
+        if not keeps_names:
+            _name_classes(model, names or getattr(origin, "classes", None), width)
         for data in held_out:
             if data is not None:
-                _check_held_out(model, data, epochs, train_set)
+                _check_held_out(model, feed, data, epochs, train_set)
                 if not getattr(model, "classes", None):
                     _check_same_classes(names_of(data), names)
     except Exception:
-        if hasattr(model, "name_classes"):
-            model.classes = before[0]
-            note_reading(model, before[1])
+        if isinstance(model, Remembers):
+            vars(model)["classes"] = known
         raise
-    return model, training
+    return feed
 
 
 def _keeps_names(names: list[str] | None, known: list[str] | None) -> bool:
@@ -75,24 +79,11 @@ def _keeps_names(names: list[str] | None, known: list[str] | None) -> bool:
     return min(found) >= 0 and not is_first_naming
 
 
-def _note_names(
-    model: Any, batches: Any, width: int | None, keeps_names: bool, training: Feed
-) -> None:
-    """Note on the model what later data is to be matched with, and `save` stores."""
-    if not hasattr(model, "name_classes"):
-        return
-    origin = origin_of(batches)
-    names = names_of(batches) or getattr(origin, "classes", None)
-    if names and not keeps_names:
-        model.classes = None  # the old ones no longer say what the outputs mean
+def _name_classes(model: Any, names: list[str] | None, width: int | None) -> None:
+    if names and isinstance(model, Remembers):
+        vars(model)["classes"] = None  # the old ones no longer say what outputs mean
         if width in (None, len(names)):
             model.name_classes(list(names))
-    if origin is not None:
-        old = dict(reading_of(model))
-        if origin.scale != 1:  # at 1 it may be the same data, scaled beforehand
-            old.pop("scale", None)
-        kept = {"columns": old["columns"]} if training.columns else {}
-        note_reading(model, old | reading_from(origin) | kept)
 
 
 def count_steps(batches: Any, epochs: int) -> int | None:
@@ -108,21 +99,16 @@ def _check_optimizer(model: Any, optimizer: Any) -> None:
             "The optimizer must be an object with a step() method, such as "
             "sd.SGD(model.parameters(), lr=0.1)."
         )
-    groups = getattr(optimizer, "param_groups", [])
-    updated = tensors_in(groups, getattr(optimizer, "parameters", []))
-    if not updated:  # it keeps them under a name of its own
+    if not (updated := updated_by(optimizer)):
         return
-    if not groups and isinstance(getattr(optimizer, "lr", None), int | float):
+    cautions.check_precision(model, optimizer)
+    if isinstance(getattr(optimizer, "lr", None), int | float):
         check_positive("The learning rate lr", optimizer.lr)
-    if _memory_of(updated).isdisjoint(_memory_of(model.parameters())):
+    if memory_of(updated).isdisjoint(memory_of(model.parameters())):
         raise ValueError(
             "The optimizer holds none of this model's parameters, so nothing would "
             "train. After making a new model, make a new optimizer for it."
         )
-
-
-def _memory_of(tensors: list[Tensor]) -> set[int]:
-    return {tensor.data_ptr() for tensor in tensors}
 
 
 def _rehearse(model: Any, images: Tensor, targets: Tensor) -> int:
@@ -137,7 +123,9 @@ def _rehearse(model: Any, images: Tensor, targets: Tensor) -> int:
     return outputs[0].numel()
 
 
-def _check_held_out(model: Any, data: Any, epochs: int, train_set: Any) -> None:
+def _check_held_out(
+    model: Any, feed: Feed, data: Any, epochs: int, train_set: Any
+) -> None:
     if isinstance(data, Iterator):  # trying it would use it up
         if epochs > 1:
             raise TypeError(
@@ -145,7 +133,7 @@ def _check_held_out(model: Any, data: Any, epochs: int, train_set: Any) -> None:
                 "Give an sd.Dataset or a list."
             )
         return
-    for images, targets in each_batch(model, data):
+    for images, targets in each_batch(model, feed.held_out(data)):
         _check_same_kind(targets, train_set)
         _rehearse(model, images, targets)
 

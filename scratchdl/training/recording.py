@@ -1,6 +1,7 @@
 """Filling in the history, and noticing when a run diverges."""
 
 import math
+import warnings
 from typing import Any
 
 import torch
@@ -13,6 +14,10 @@ from scratchdl.training.history import DivergenceError, History
 from scratchdl.training.progress import Progress
 
 STEPS_BETWEEN_READS = 50
+HELD_OUT_NOT_FINITE = (
+    "The loss on the validation or test set is not finite, though the weights are. "
+    "Look for NaN or infinity in it: sd.Dataset(...) of it names the example."
+)
 
 
 class Recorder:
@@ -70,6 +75,9 @@ class Recorder:
             if figure is not None:
                 values.append(figure)
         self._display.show_epoch(history)
+        held_out_losses = history.validation_loss[-1:] + history.test_loss[-1:]
+        if not all(map(math.isfinite, held_out_losses)):
+            warnings.warn(HELD_OUT_NOT_FINITE, RuntimeWarning, stacklevel=3)
 
     def _read(self) -> None:
         steps, self._unread = self._unread, []

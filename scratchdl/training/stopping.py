@@ -30,8 +30,9 @@ class EarlyStopping:
             history.best_epoch = len(history.validation_loss)
 
     def is_due(self, history: History) -> bool:
-        waited = len(history.train_loss) - (history.best_epoch or 0)
-        return self._patience is not None and waited >= self._patience
+        if self._patience is None or history.best_epoch is None:
+            return False  # a loss of NaN says nothing of when to stop
+        return len(history.train_loss) - history.best_epoch >= self._patience
 
     def restore_best(self, history: History, display: Progress) -> None:
         if self._best is not None:

@@ -11,9 +11,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from scratchdl._arrays import to_array
+from scratchdl._ranges import channels_first
 from scratchdl.data.names import any_moved, listed, positions
-from scratchdl.data.readers.inputs import channels_first
-from scratchdl.data.readers.numbers import is_numeric, place_of, to_array, to_numbers
+from scratchdl.data.readers.numbers import is_numeric, place_of, to_numbers
 
 MAX_CLASSES = 100_000
 BLANKS = "", "NAN", "NA", "N/A", "<NA>", "NULL"

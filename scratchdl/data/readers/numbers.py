@@ -1,48 +1,15 @@
-"""Turning whatever holds numbers into an array or a tensor, or saying why it can't."""
+"""Turning whatever holds numbers into an array of them, or saying why it can't."""
 
 import functools
-import inspect
-import os
-from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-P = ParamSpec("P")
-R = TypeVar("R")
+from scratchdl._arrays import to_array
 
 # Noted on a table whose text writes numbers otherwise: what each mark stands for.
 NUMBER_MARKS = "number_marks"
-
-
-def takes_arrays(function: Callable[P, R]) -> Callable[P, R]:
-    """Let each argument that is annotated `Tensor` be an array, a list or a number."""
-    arguments = inspect.signature(function).parameters.values()
-    wanted = [(i, a.name) for i, a in enumerate(arguments) if a.annotation is Tensor]
-
-    @functools.wraps(function)
-    def converting(*args: Any, **kwargs: Any) -> R:
-        for i, name in wanted:
-            if name in kwargs:
-                kwargs[name] = as_tensor(kwargs[name], name)
-            elif i < len(args) and not isinstance(args[i], Tensor):
-                args = (*args[:i], as_tensor(args[i], name), *args[i + 1 :])
-        return function(*args, **kwargs)
-
-    return converting
-
-
-def as_tensor(values: Any, name: str) -> Tensor:
-    """A tensor stays as it is. All else becomes float32 or int64, unscaled."""
-    if isinstance(values, Tensor):
-        return values
-    array = to_numbers(values, name)
-    return torch.from_numpy(
-        np.array(array, np.float32 if array.dtype.kind == "f" else np.int64, order="C")
-    )
 
 
 def to_numbers(values: Any, name: str) -> NDArray[Any]:
@@ -59,32 +26,6 @@ def to_numbers(values: Any, name: str) -> NDArray[Any]:
     return whole_if_all_are(array.astype(np.float64))
 
 
-def to_array(values: Any, name: str) -> NDArray[Any]:
-    """An array of any type, text included, from any device."""
-    refuse_path(values)
-    if isinstance(values, Tensor):
-        if values.is_meta:
-            raise ValueError(
-                f"The {name} are on the meta device, which holds no values. Make the "
-                'data set first, then move it with .to("meta").'
-            )
-        tensor: Tensor = values.detach().cpu()
-        return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy()
-    if hasattr(values, "toarray"):  # a sparse matrix
-        values = values.toarray()
-    if isinstance(values, list | tuple) and values and isinstance(values[0], Tensor):
-        values = [to_array(value, name) for value in values]
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "O" and array.size and np.ndim(array.flat[0]):
-            return np.array(array.tolist())  # a column with an array in each cell
-    except ValueError:
-        raise ValueError(
-            f"The {name} differ in size. Bring them all to one size first."
-        ) from None
-    return array
-
-
 def is_numeric(values: Any) -> bool:
     try:
         np.asarray(values).astype(np.float64)
@@ -97,15 +38,6 @@ def whole_if_all_are(array: NDArray[Any]) -> NDArray[Any]:
     """Text has no type, so there 255.0 is as good a byte as 255."""
     is_whole = np.all(np.abs(array) < 2**15) and np.array_equal(array, array.round())
     return array.astype(np.int16) if is_whole else array
-
-
-def refuse_path(given: Any) -> None:
-    if isinstance(given, str | os.PathLike):
-        raise TypeError(
-            f"{os.fspath(given)!r:.80} is a path or a name, not data. Read a table "
-            "with sd.load_csv(path), a folder of pictures with sd.load_folder(path), "
-            "and a NumPy file with sd.Dataset(np.load(path))."
-        )
 
 
 def place_of(table: Any, row: int, column: object) -> str:

@@ -11,14 +11,14 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
-from scratchdl.data.names import is_dataset, listed, names_of, origin_of
+from scratchdl._arrays import to_array
+from scratchdl._checks import refuse_path
+from scratchdl.data.names import column_names, is_dataset, listed, names_of, origin_of
 from scratchdl.data.readers.answers import are_real_values
 from scratchdl.data.readers.inputs import TOO_LARGE
 from scratchdl.data.readers.memory import check_fits
-from scratchdl.data.readers.numbers import refuse_path, to_array
 from scratchdl.data.readers.tables import LABELS, find_column, pandas, split_table
 from scratchdl.data.readers.vision import as_it_should_look
-from scratchdl.data.reading import column_names
 
 INPUTS = "image", "images", "img", "pixel_values", "pixels", "data", "inputs", "x"
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from scratchdl.data.readers.numbers import to_array
+from scratchdl._arrays import to_array
 from scratchdl.data.readers.picture import open_picture
 
 

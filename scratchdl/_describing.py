@@ -1,21 +1,6 @@
-"""Looking into a layer or a loss, so that its author need not describe it."""
+"""Printing a layer or a loss, so that its author need not describe it."""
 
 import inspect
-from collections.abc import Iterable, Iterator
-from typing import Any
-
-
-def held_by(part: object) -> Iterator[Any]:
-    """Its attributes' values, with lists, tuples and dicts opened."""
-    return _opened(vars(part).values())
-
-
-def _opened(values: Iterable[Any]) -> Iterator[Any]:
-    for value in values:
-        if isinstance(value, list | tuple | dict):
-            yield from _opened(value.values() if isinstance(value, dict) else value)
-        else:
-            yield value
 
 
 def describe(part: object) -> str:
