@@ -1,5 +1,6 @@
 """Turning a user's labels, class names and targets into tensors and a list."""
 
+import re
 import unicodedata
 import warnings
 from collections.abc import Mapping
@@ -147,8 +148,15 @@ def _from_text(
         return np.array(found)[which], names
     has_none = any(cell is None for cell in array.tolist())
     is_blank = [w.upper() in BLANKS or (has_none and w == "None") for w in words]
-    refuse(is_blank, "is missing ({!r})", f"Drop that example. {IF_A_CLASS}")
+    refuse(
+        is_blank,
+        "is missing ({!r})",
+        f"Drop such examples, as pandas' dropna does. {IF_A_CLASS}",
+    )
     is_number = np.array([is_numeric(word) for word in words])
+    is_padded = any(re.fullmatch(r"0\d+", word) for word in words)
+    if names is None and is_padded and all(map(str.isdecimal, words)):
+        return _from_codes(words, which)
     if is_number.all() and not any(word.startswith("-") for word in words):
         return unique.astype(np.float64)[which], names
     if names is not None:
@@ -163,6 +171,14 @@ def _from_text(
         return unique.astype(np.float64)[which], None
     _warn_of_twins(words)
     return which, words
+
+
+def _from_codes(words: list[str], which: Any) -> tuple[NDArray[Any], list[str]]:
+    """Zeros in front are kept. 01 to 12 count the classes, and 02134 is just a name."""
+    if (width := len(words[0])) > 3 or any(len(word) != width for word in words):
+        return which, words
+    numbers = np.array(words).astype(np.int64)
+    return numbers[which], [f"{i:0{width}}" for i in range(numbers.max() + 1)]
 
 
 def _warn_of_twins(words: list[str]) -> None:

@@ -134,7 +134,7 @@ def _from_table(table: Any) -> NDArray[Any]:
         numbers = whole_if_all_are(parsed.to_numpy(np.float64))
     if not (is_finite := np.isfinite(numbers)).all():
         row, column = divmod(int(is_finite.argmin()), numbers.shape[1])
-        raise ValueError(_bad_cell(table, row, column, is_finite[:, column]))
+        raise ValueError(_bad_cell(table, row, column, is_finite))
     return numbers
 
 
@@ -143,24 +143,33 @@ def _respelled(cell: Any, marks: dict[str, str]) -> Any:
 
 
 def _bad_cell(table: Any, row: int, i: int, is_sound: NDArray[Any]) -> str:
+    """The first cell that is no number, and a remedy for all such cells."""
     cell, name = table.iat[row, i], table.columns[i]
-    found = repr(cell)[:40] if isinstance(cell, str) else "no finite value (NaN)"
-    remedy = "Mend that cell, or delete its row."
-    if isinstance(cell, str) and is_numeric(cell.replace(",", "").replace(".", "")):
+    text = cell if isinstance(cell, str) else ""
+    leave_out = f"leave it out: load_csv takes ignore=[{name!r}]."
+    how_to = 'See "A table with words or gaps" in the how-to "Train on your own data".'
+    if {",", "."} & set(text) and is_numeric(text.replace(",", "").replace(".", "")):
         remedy = (
             'Say how numbers are written: load_csv takes decimal="," and '
             'thousands=".", or decimal="." and thousands=",".'
         )
-    elif isinstance(cell, str) and cell[:1].isdigit() and not is_sound.any():
+    elif is_sound[:, i].any():
         remedy = (
-            "Write plain numbers in that column, with no units or spaces, or leave it "
-            f"out: load_csv takes ignore=[{name!r}]."
+            f"Mend all such cells (at least {np.sum(~is_sound):,}), or read the table "
+            "with pandas, naming any mark for a gap in na_values=. Then use dropna() "
+            f"or fillna(), and give the result to sd.Dataset. {how_to}"
         )
-    elif not is_sound.any():
+    elif text[:1].isdigit():
+        remedy = (
+            'If spaces part the columns, load_csv takes sep=r"\\s+". Otherwise write '
+            f"plain numbers in that column, with no units or spaces, or {leave_out}"
+        )
+    else:
         remedy = (
             f"That column holds no number. If it is the classes, give labels={name!r}. "
-            "Otherwise turn it into numbers, or leave it out: load_csv takes "
-            f"ignore=[{name!r}]."
+            "Otherwise turn words into numbers with pandas.get_dummies, or "
+            f"{leave_out} {how_to}"
         )
+    found = repr(text)[:40] if text else "no finite value (NaN)"
     place = place_of(table, row, name)
     return f"Expected a number at {place}, but found {found}. {remedy}"

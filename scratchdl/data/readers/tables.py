@@ -1,6 +1,7 @@
 """Telling a table's inputs from its answers and its IDs, by the columns' names."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,7 +40,7 @@ def split_table(table: Any, wanted: Any) -> tuple[Any, Any, list[str] | None]:
     if isinstance(wanted, list):
         taken = chosen = [find_column(names, name) for name in wanted]
     else:
-        chosen = find_column(names, wanted, LABELS)
+        chosen = label_column(names) if wanted is None else find_column(names, wanted)
         taken = [] if chosen is None else [chosen]
     ids = [name for name in id_columns(names) if name not in taken]
     return (
@@ -47,6 +48,23 @@ def split_table(table: Any, wanted: Any) -> tuple[Any, Any, list[str] | None]:
         table[chosen] if taken else None,
         [str(value).strip() for value in table[ids[0]]] if ids else None,
     )
+
+
+def label_columns(names: Sequence[Any]) -> list[Any]:
+    """Those that are named as answers usually are, the likeliest first."""
+    found = [name for name in names if _plain(name) in LABELS]
+    return sorted(found, key=lambda name: LABELS.index(_plain(name)))
+
+
+def label_column(names: Sequence[Any]) -> Any:
+    first, *others = label_columns(names) or [None]
+    if others:
+        warnings.warn(
+            f"The column {first!r} was taken as the answers, and {listed(others)} as "
+            "input. Say which holds the answers, with labels= or targets=.",
+            stacklevel=4,
+        )
+    return first
 
 
 def id_columns(names: Sequence[Any]) -> list[Any]:
