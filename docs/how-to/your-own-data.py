@@ -2,7 +2,7 @@
 r"""
 # Train on your own data
 
-Here are three whole jobs. Each starts from files, and ends with a saved model and its
+Here are four whole jobs. Each starts from files, and ends with a model and its
 answers for new examples that have no labels. Each first writes some stand-in files: with
 your own, skip that cell and change the paths.
 
@@ -11,9 +11,10 @@ your own, skip that cell and change the paths.
 | [Pictures, in a folder for each class](#a-folder-of-colour-pictures) | [`sd.load_folder`][scratchdl.load_folder] |
 | [A table of pixels, as on Kaggle](#a-table-of-pixels) | [`sd.load_csv`][scratchdl.load_csv] |
 | [A table of measurements](#a-table-of-measurements) | The same |
+| [A table with words or gaps](#a-table-with-words-or-gaps) | pandas, then [`sd.Dataset`][scratchdl.Dataset] |
 | [Arrays, a DataFrame, or a torchvision or Hugging Face data set](../reference/data.md#what-a-data-set-is-made-from) | [`sd.Dataset`][scratchdl.Dataset] |
 
-All three train in the same way. This function measures the model on held-out examples after
+All four train in the same way. This function measures the model on held-out examples after
 each epoch, stops when that no longer improves, and keeps the best.
 """
 
@@ -229,7 +230,7 @@ sold = sd.load_csv("example-sold.csv", targets="price", scale=1)
 fit_houses, held_houses = sold.split(len(sold) // 5, seed=1)
 model = sd.Sequential(
     layers.Standardize(fit_houses),
-    layers.Linear(len(sold.columns), 64),
+    layers.Linear(sold.images.shape[1], 64),
     layers.ReLU(),
     layers.Linear(64, 1),
     layers.Standardize(fit_houses, inverse=True),
@@ -269,9 +270,104 @@ expect(
 # %% [markdown]
 r"""
 For classes in place of a price, give `labels=` in place of `targets=`, and end the model as in
-the second job. A column of words among the inputs must become numbers first, as with
-`pd.get_dummies`, or be left out with `ignore=`.
+the second job. Leave columns out with `ignore=`. Other options go to `pandas.read_csv`:
 
+| The file has | Give |
+| --- | --- |
+| Columns lined up with spaces | `sep=r"\s+"` |
+| No header | `header=None` and a column's place, as in `targets=3`. Or `names=[...]` |
+| A header of numbers, such as years | `header=0` |
+| Comment lines | `comment="#"` |
+| Thousands written as `250.000` | `thousands="."` |
+
+## A table with words or gaps
+
+A network reads only numbers, so pandas must turn words into numbers and deal with gaps first.
+The stand-in is made-up birds, written as many public tables are: with spaces between the
+columns, no header, and `?` for a gap.
+"""
+
+# %%
+rng = np.random.default_rng(1)
+kind = rng.integers(3, size=603)
+birds = pd.DataFrame(
+    {
+        "island": np.array(["north", "south", "west"])[
+            (kind + (rng.random(603) < 0.2)) % 3
+        ],
+        "beak": rng.normal(38 + 5 * kind, 2).round(1),
+        "mass": rng.normal(3500 + 600 * kind, 300).round(),
+        "species": np.array(["auk", "gull", "tern"])[kind],
+    }
+)
+style = {"sep": " ", "na_rep": "?", "header": False, "index": False}
+birds = birds.mask(rng.random(birds.shape) < 0.05)
+birds[:600].to_csv("example-birds.data", **style)
+birds[600:].drop(columns="species").to_csv("example-seen.data", **style)
+print(birds.head(5).to_csv(**style))
+
+# %% [markdown]
+r"""
+A row with no answer teaches nothing, so drop it. Fill a gap among the numbers with its
+column's median, or drop those rows too if they are few. `get_dummies` gives each word a column
+of its own, which is 1 where the row has that word. Hold rows out before you take the medians,
+so that the validation set has no say in them.
+"""
+
+# %%
+names = ["island", "beak", "mass", "species"]
+table = pd.read_csv(
+    "example-birds.data", sep=r"\s+", names=names, na_values="?"
+)
+table = table.dropna(subset="species")
+held_rows = table.sample(frac=0.2, random_state=1)
+fit_rows = table.drop(held_rows.index)
+
+medians = fit_rows.median(numeric_only=True)
+inputs = pd.get_dummies(fit_rows.drop(columns="species")).columns
+
+
+def as_numbers(rows):
+    numbers = pd.get_dummies(rows.fillna(medians), dtype=float)
+    return numbers.reindex(columns=inputs, fill_value=0)
+
+
+fit_birds = sd.Dataset(as_numbers(fit_rows), fit_rows["species"], scale=1)
+held_birds = sd.Dataset(as_numbers(held_rows), held_rows["species"], scale=1)
+print(as_numbers(fit_rows).head(3))
+
+# %%
+model = sd.Sequential(
+    layers.Standardize(fit_birds),
+    layers.Linear(fit_birds.images.shape[1], 16),
+    layers.ReLU(),
+    layers.Linear(16, len(fit_birds.classes)),
+    seed=1,
+)
+learn(model, fit_birds, held_birds, epochs=30)
+print(f"validation accuracy {sd.accuracy(model, held_birds):.1%}")
+
+# %% [markdown]
+r"""
+New rows go through the same function. A few rows seldom hold every word, so `get_dummies`
+gives them other columns. `reindex` adds the missing ones as zeros, and drops those that training
+never saw. A saved model does not hold `medians`, so keep them beside it.
+"""
+
+# %%
+seen = pd.read_csv(
+    "example-seen.data", sep=r"\s+", names=names[:-1], na_values="?"
+)
+answers = model.predict(sd.Dataset(as_numbers(seen), scale=1))
+print(seen.assign(species=[model.classes[answer] for answer in answers]))
+
+# %% tags=["build"]
+alone = model.predict(sd.Dataset(as_numbers(seen[:1]), scale=1))
+expect(sd.accuracy(model, held_birds) > 0.85, "the birds are learned")
+expect(alone.equal(answers[:1]), "one new row gets the same answer alone")
+
+# %% [markdown]
+r"""
 ## When the data is too large
 
 A data set is held in memory, at four bytes a value. One that would not fit is refused with its
