@@ -9,6 +9,7 @@ from torch import Tensor
 
 from scratchdl._checks import choose
 from scratchdl.data.readers.picture import Source, open_picture
+from scratchdl.handwriting.canvas import opaque
 from scratchdl.handwriting.crops import rim_share
 from scratchdl.handwriting.framing import adjust_pen, centre
 from scratchdl.handwriting.masks import Floats, Mask, box_of, rim, size_of, thickness
@@ -71,8 +72,9 @@ def digit_stages(source: Source, *, ink: Ink = None) -> dict[str, Floats]:
         >>> list(sd.digit_stages(test_set.images[0]))
         ['picture', 'ink', 'without rules', 'strokes', 'pen adjusted', 'digit']
     """
-    picture = open_picture(source)
-    view = _best_view(picture, *_ink_and_crop(picture, ink))
+    light = None if ink is None else choose("ink", ink, IS_LIGHT)
+    picture = opaque(open_picture(source), light)
+    view = _best_view(picture, *_ink_and_crop(picture, light))
     if view is None or view.strokes is None or _is_dirt(view.strokes, view.zoom):
         raise ValueError(BLANK)
     adjusted = adjust_pen(view.strokes)
@@ -86,14 +88,14 @@ def digit_stages(source: Source, *, ink: Ink = None) -> dict[str, Floats]:
     }
 
 
-def _ink_and_crop(picture: Image.Image, ink: Ink) -> tuple[bool, bool]:
+def _ink_and_crop(picture: Image.Image, given: bool | None) -> tuple[bool, bool]:
     """Whether the ink is light, and whether the digit fills the frame."""
     brightness = brightness_of(at_working_size(picture))
-    ways = [False, True] if ink is None else [choose("ink", ink, IS_LIGHT)]
+    ways = [False, True] if given is None else [given]
     shares = {light: rim_share(-brightness if light else brightness) for light in ways}
     if fitting := [(s, light) for light, s in shares.items() if s is not None]:
         return min(fitting)[1], True
-    return ink_is_light(brightness) if ink is None else ways[0], False
+    return ink_is_light(brightness) if given is None else given, False
 
 
 def _best_view(picture: Image.Image, light: bool, tight: bool) -> View | None:

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,10 @@ from scratchdl._checks import height_and_width
 from scratchdl.data.dataset import Dataset
 from scratchdl.data.names import listed
 from scratchdl.data.readers.memory import check_fits
-from scratchdl.data.readers.picture import open_picture
+from scratchdl.data.readers.picture import open_example
+from scratchdl.data.readers.splits import check_not_splits
 
 CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
-PARTS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 NOT_PICTURES = {".txt", ".md", ".csv", ".json", ".xml", ".py", ".ipynb", ".zip", ".aae"}
 NOT_PICTURES |= {".mov", ".mp4"}  # which a phone keeps beside its photos
 
@@ -34,9 +35,10 @@ def load_folder(
     """Read pictures from a folder for each class, such as `path/cat/1.jpg`.
 
     Pictures that lie directly in `path` give a data set with no labels, to predict on.
-    Each is opened as [`read_digit`][scratchdl.read_digit] opens it: turned upright,
-    with transparent parts filled and 16 bits reduced to 8. Hidden files and folders,
-    such as `.DS_Store`, are passed over. Text files and the like get a warning.
+    Each is turned upright, and 16-bit grey keeps its depth, with white at 65,535.
+    Transparent parts become white, or black if all that is drawn is white. Hidden files
+    and folders, such as `.DS_Store`, are passed over. Text files and the like get a
+    warning.
 
     Args:
         path: The folder.
@@ -53,7 +55,7 @@ def load_folder(
 
     Raises:
         ValueError: Some files cannot be read, and they are named. Or the pictures would
-            not fit in memory.
+            not fit in memory. Or the folders are splits, such as `train` and `test`.
 
     Examples:
         >>> import pathlib, tempfile
@@ -70,10 +72,10 @@ def load_folder(
 
     root = Path(path).expanduser()
     size = None if resize is None else height_and_width(resize)
-    files, names = _find_pictures(root)
+    files, names = _find_pictures(root, is_confirmed=classes is not None)
     if size is not None:
         _check_room(len(files), (*size, 1 if grey else 3))
-    pictures: list[NDArray[np.uint8]] = []
+    pictures: list[NDArray[Any]] = []
     faults = []
     is_hidden = not (progress and wants_bar(sys.stdout))
     bar = tqdm(files, unit="picture", file=sys.stdout, leave=False, disable=is_hidden)
@@ -91,7 +93,7 @@ def load_folder(
     if faults:
         count = f"{len(faults):,} of {len(files):,} files cannot be read."
         raise ValueError("\n".join([f"{count} Mend or remove them.", *faults[:20]]))
-    images = np.array(pictures).transpose(0, 3, 1, 2)
+    images = _on_one_scale(pictures).transpose(0, 3, 1, 2)
     pictures.clear()
     folders = sorted(set(names or []))
     data = Dataset(images, names, folders if classes is None else classes)
@@ -99,7 +101,9 @@ def load_folder(
     return data
 
 
-def _find_pictures(root: Path) -> tuple[list[Path], list[str] | None]:
+def _find_pictures(
+    root: Path, is_confirmed: bool
+) -> tuple[list[Path], list[str] | None]:
     """The files within the root, and each one's class if they are in folders."""
     if not root.is_dir():
         fault = NotADirectoryError if root.exists() else FileNotFoundError
@@ -112,7 +116,12 @@ def _find_pictures(root: Path) -> tuple[list[Path], list[str] | None]:
     if not files:
         raise ValueError(f"There are no pictures in {root.absolute()}.")
     in_folders = [file for file in files if len(file.parts) > 1]
-    _check_layout(root, in_folders, loose=sorted(set(files) - set(in_folders)))
+    check_not_splits(root, in_folders, is_confirmed)
+    if in_folders and (loose := [file.name for file in files if len(file.parts) == 1]):
+        raise ValueError(
+            f"{root} has a folder for each class, but also files that are in none: "
+            f"{listed(loose)}. Move them into one, or away."
+        )
     if others := sorted(file.as_posix() for file in set(found) - set(files)):
         warnings.warn(f"Not pictures, so left out: {listed(others)}.", stacklevel=3)
     return files, [file.parts[0] for file in in_folders] or None
@@ -122,28 +131,35 @@ def _is_wanted(name: str) -> bool:
     return not name.startswith(".") and name.lower() not in CLUTTER
 
 
-def _check_layout(root: Path, in_folders: list[Path], loose: list[Path]) -> None:
-    folders = sorted({file.parts[0] for file in in_folders})
-    is_wrapper = len(folders) == 1 and all(len(f.parts) > 2 for f in in_folders)
-    parts = [name for name in folders if name.lower().split("_")[-1] in PARTS]
-    if is_wrapper or len(parts) > 1:  # one alone may be the class "train"
-        raise ValueError(
-            f"{root} holds {listed(folders)}, which look like whole data sets and not "
-            f"classes. Load one at a time, such as {root / (parts or folders)[-1]}."
-        )
-    if in_folders and loose:
-        raise ValueError(
-            f"{root} has a folder for each class, but also files that are in none: "
-            f"{listed([file.name for file in loose])}. Move them into one, or away."
-        )
-
-
-def _pixels(file: Path, size: list[int] | None, grey: bool) -> NDArray[np.uint8]:
-    """Shape (height, width, channels)."""
-    picture = open_picture(file)
+def _pixels(file: Path, size: list[int] | None, grey: bool) -> NDArray[Any]:
+    """Shape (height, width, channels): bytes, or floats if it has more than 8 bits."""
+    picture = open_example(file)
     if size is not None:
         picture = picture.resize((size[1], size[0]), Image.Resampling.BILINEAR)
+    if picture.mode == "F":
+        values = np.atleast_3d(np.asarray(picture))
+        return np.broadcast_to(values, (*values.shape[:2], 1 if grey else 3))
     return np.atleast_3d(np.asarray(picture.convert("L") if grey else picture))
+
+
+def _on_one_scale(pictures: list[NDArray[Any]]) -> NDArray[Any]:
+    """Bytes if all are bytes, and otherwise floats in [0, 1]."""
+    images = np.array(pictures)
+    if images.dtype == np.uint8:
+        return images
+    for image, picture in zip(images, pictures, strict=True):
+        image /= 255 if picture.dtype == np.uint8 else 1
+    black, white = min(0, images.min()), max(1, images.max())
+    if white - black > 1.001:
+        warnings.warn(
+            f"The pictures' values go beyond black and white, so {black:g} was taken "
+            f"as black and {white:g} as white. Another folder may get another range. "
+            "To fix one, open the files with Pillow and give sd.Dataset a scale=.",
+            stacklevel=3,
+        )
+    images -= black
+    images /= white - black
+    return images
 
 
 def _check_room(count: int, shape: tuple[int, ...]) -> None:
@@ -152,9 +168,7 @@ def _check_room(count: int, shape: tuple[int, ...]) -> None:
     check_fits(what, count * shape[0] * shape[1] * shape[2], remedy)
 
 
-def _check_same_size(
-    pixels: NDArray[np.uint8], first: NDArray[np.uint8], file: Path
-) -> None:
+def _check_same_size(pixels: NDArray[Any], first: NDArray[Any], file: Path) -> None:
     if pixels.shape != first.shape:
         raise ValueError(
             f"The pictures differ in size: {file} has shape {pixels.shape[:2]}, and "

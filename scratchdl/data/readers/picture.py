@@ -1,4 +1,4 @@
-"""Opening a user's picture as upright, opaque RGB."""
+"""Opening a user's picture upright: by itself, or as one example among many."""
 
 import math
 import os
@@ -19,6 +19,8 @@ TOO_LARGE = "The image is over the limit of 51 megapixels. Crop or shrink it fir
 ONE_AT_A_TIME = "Read a batch with torch.cat([sd.read_digit(x) for x in images])."
 SAME_PICTURE = 0.9  # the least correlation between the channels of one image
 
+NEARLY_WHITE = 224
+
 HEIC_BRANDS = b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1"
 UPRIGHT = {  # for each EXIF orientation, the turn that undoes it
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -32,6 +34,7 @@ UPRIGHT = {  # for each EXIF orientation, the turn that undoes it
 
 
 def open_picture(source: Source) -> Image.Image:
+    """RGB or RGBA. Values of more than 8 bits are stretched to fill 0 to 255."""
     if isinstance(source, str | os.PathLike):
         image = _read_file(Path(source).expanduser())
     elif isinstance(source, Image.Image):
@@ -41,11 +44,41 @@ def open_picture(source: Source) -> Image.Image:
         image = _from_array(
             source.detach().cpu() if isinstance(source, Tensor) else source
         )
-    if image.mode.startswith(("I", "F")):  # convert() would clip 16-bit grey to white
+    if _is_deep(image):  # convert() would clip 16-bit grey to white
         image = _from_array(image)
-    if image.has_transparency_data:
-        return _on_paper(image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    return image if image.mode == mode else image.convert(mode)
+
+
+def open_example(path: str | os.PathLike[str]) -> Image.Image:
+    """RGB, or grey floats with white at 1 if it has more than 8 bits.
+
+    Its brightness may be what tells it from the other examples, so nothing is
+    stretched, and what is transparent is white unless the picture would vanish.
+    """
+    image = _read_file(Path(path))
+    if _is_deep(image):
+        values = np.asarray(image, np.float32) / (1 if image.mode == "F" else 65535)
+        if not np.isfinite(values).all():
+            raise ValueError(f"{path} holds NaN or infinity. Use np.nan_to_num.")
+        return Image.fromarray(values)
+    if not image.has_transparency_data:
+        return image if image.mode == "RGB" else image.convert("RGB")
+    image = image.convert("RGBA")
+    on_white = on_paper(image, 255)
+    is_lost = np.min(on_white.getextrema()) >= NEARLY_WHITE and image.getbbox()
+    return on_paper(image, 0) if is_lost else on_white
+
+
+def on_paper(image: Image.Image, colour: Any) -> Image.Image:
+    """Fill an RGBA picture's transparent parts with a grey level or a colour."""
+    paper = Image.new("RGB", image.size, tuple(np.full(3, colour, int).tolist()))
+    paper.paste(image, mask=image)
+    return paper
+
+
+def _is_deep(image: Image.Image) -> bool:
+    return image.mode.startswith(("I", "F"))
 
 
 def _check_size(width: int, height: int) -> None:
@@ -138,23 +171,11 @@ def _from_array(source: Any) -> Image.Image:
 
 def _channels_are_unrelated(image: Image.Image) -> bool:
     """A digit shows in the same place in every channel that it shows in at all."""
-    planes = np.array([np.ravel(_thumbnail(plane)) for plane in image.split()])
+    planes = np.array([np.ravel(thumbnail(plane)) for plane in image.split()])
     spreads = planes.std(axis=1)
     shown = planes[spreads > spreads.max() / 2]
     return len(shown) > 1 and bool(np.abs(np.corrcoef(shown)).min() < SAME_PICTURE)
 
 
-def _thumbnail(image: Image.Image) -> NDArray[np.uint8]:
+def thumbnail(image: Image.Image) -> NDArray[np.uint8]:
     return np.asarray(image.reduce(1 + max(image.size) // 256))
-
-
-def _on_paper(image: Image.Image) -> Image.Image:
-    """Fill the transparent parts with a colour on which the ink shows."""
-    small = _thumbnail(image).reshape(-1, 4)
-    drawn = small[small[:, 3] > small[:, 3].max() // 2, :3]
-    colour = np.median(drawn, axis=0) if len(drawn) else np.zeros(3)
-    if len(drawn) < len(small) / 2 or np.ptp(drawn, axis=0).max() < 16:
-        colour = np.full(3, 0 if colour.mean() > 127 else 255)  # it was the ink's
-    paper = Image.new("RGB", image.size, tuple(int(value) for value in colour))
-    paper.paste(image, mask=image)
-    return paper

@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 
 from scratchdl.data.readers.numbers import to_array
-from scratchdl.data.readers.picture import open_picture
+from scratchdl.data.readers.picture import open_example
 
 
 def as_it_should_look(source: Any) -> Any:
@@ -20,7 +20,7 @@ def as_it_should_look(source: Any) -> Any:
     loader = getattr(source, "loader", None)
     if getattr(loader, "__module__", "") == "torchvision.datasets.folder":
         source = copy.copy(source)
-        source.loader = open_picture
+        source.loader = _open_as_rgb
     if type(source).__name__ == "EMNIST" and not _transposes(source.transform):
         warnings.warn(
             "EMNIST stores its images transposed: mirrored and on their side. A model "
@@ -29,6 +29,20 @@ def as_it_should_look(source: Any) -> Any:
             stacklevel=5,
         )
     return source
+
+
+def _open_as_rgb(path: str) -> Image.Image:
+    """torchvision's transforms expect 8 bits."""
+    picture = open_example(path)
+    if picture.mode != "F":
+        return picture
+    values = np.asarray(picture)
+    if values.min() < 0 or values.max() > 1:
+        raise ValueError(
+            f"{path} has values beyond black and white, which 8 bits cannot hold. "
+            "Read the folder with sd.load_folder."
+        )
+    return Image.fromarray((255 * values).round().astype(np.uint8)).convert("RGB")
 
 
 def _transposes(transform: Any) -> bool:
