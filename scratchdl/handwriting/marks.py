@@ -21,7 +21,8 @@ LIGHT_TOUCH = 0.7  # it is taken to have at least this share of the pen's streng
 CLEAR_OF_FLOOR = 2  # a pen is at least this many times stronger than the paper's grain
 
 BLOT = 0.65  # a mark that fills this share of the square round it is a blot
-FLAT = 5  # one that is this many times wider than tall is an underline
+FLAT = 5  # one that is this many times wider than tall is an underline or a loose bar
+STEEPEST = 0.6  # the slope of such a line, at about 30°
 BLOT_DOUBT, FLAT_DOUBT, EDGE_DOUBT = 100.0, 10.0, 10.0
 
 # As shares of the digit's size.
@@ -39,11 +40,22 @@ class Marks:
         heights, widths = np.array([inked[box].shape for box in boxes]).T
         self.sizes = np.maximum(heights, widths)
         self.is_blot = self.totals(inked) > BLOT * self.sizes**2
-        self.is_flat = widths > FLAT * heights
+        is_bar = [_is_tilted_bar(self.map[box] == i) for i, box in enumerate(boxes, 1)]
+        self.is_flat = (widths > FLAT * heights) | is_bar
         self.on_edge = np.isin(np.arange(1, len(boxes) + 1), rim(self.map))
 
     def totals(self, values: Floats | Mask) -> NDArray[np.float64]:
         return np.bincount(self.map.ravel(), values.ravel())[1:].astype(float)
+
+
+def _is_tilted_bar(mark: Mask) -> bool:
+    """Whether it would be flat, if its tilt were taken out."""
+    height, width = mark.shape
+    if width <= FLAT or height > width:
+        return False
+    y, x = np.nonzero(mark)
+    slope = np.polyfit(x, y, 1)[0]
+    return bool(abs(slope) < STEEPEST and width > FLAT * (1 + np.ptp(y - slope * x)))
 
 
 def measure_pen(ink: Floats, floor: float) -> tuple[float, float]:
