@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -146,9 +147,14 @@ def weights(
 ) -> Figure:
     """Show each unit's weights as an image: red is positive and blue negative.
 
+    Filters for colour pictures are shown in the colours that excite them, with zero at
+    mid-grey.
+
     Args:
         weights: A first layer's matrix, or up to 400 of its rows, of shape
-            `(units, pixels)` for square images, or `(units, height, width)`.
+            `(units, pixels)` for square images, or `(units, height, width)`. Or a
+            convolution's filters, `(units, channels, height, width)`, for 1 or 3
+            channels.
         titles: One for each unit.
         columns: Images in a row.
 
@@ -159,23 +165,36 @@ def weights(
     """
     if isinstance(weights, list):
         raise TypeError("Give one tensor, such as model.weights[0], not a list.")
+    shape = tuple(np.shape(weights))
+    # _tiles would take 4 channels for RGBA, and (8, 3, 3) for colours on the last axis.
+    if len(shape) == 4 and (
+        shape[1] == 4 or (shape[1] not in (1, 3) and shape[2] == shape[3])
+    ):
+        raise ValueError(
+            f"Filters of shape {shape} have {shape[1]} channels, which are no colours. "
+            "Show one channel at a time, such as weights[:, 0]."
+        )
     tiles = _tiles(weights)
     titles = None if titles is None else list(titles)
     if titles is not None and len(titles) != len(tiles):
         raise ValueError(f"Got {len(titles)} titles for {len(tiles)} units.")
-    limit = float(tiles.abs().max()) or 1.0  # one scale for all, with zero at white
+    limit = float(tiles.abs().max()) or 1.0  # one scale for all, centred on zero
+    is_colour = tiles.dim() == 4
+    if is_colour:  # imshow ignores vmin and vmax for colours, and clips to [0, 1]
+        tiles = 0.5 + tiles / (2 * limit)
     with _grid(len(tiles), columns, int(titles is not None)) as (figure, grid):
         for i, (axes, tile) in enumerate(zip(grid, tiles, strict=True)):
             image = axes.imshow(
                 tile.numpy(),
-                cmap="RdBu_r",
+                cmap="gray" if is_colour else "RdBu_r",
                 vmin=-limit,
                 vmax=limit,
                 interpolation="nearest",
             )
             if titles is not None:
                 _title(axes, str(titles[i]))
-        figure.colorbar(image, ax=grid, label="weight", shrink=0.85, fraction=0.04)
+        label = "weight in each channel" if is_colour else "weight"
+        figure.colorbar(image, ax=grid, label=label, shrink=0.85, fraction=0.04)
     return figure
 
 
