@@ -30,6 +30,7 @@ nav:
       - Work offline or behind a proxy: how-to/work-offline.py
   - Reference:
       - Overview: reference/index.md
+      - One step through the source: reference/one-step.md
       - Notation: reference/notation.md
       - Data: reference/data.md
       - Functions and losses: reference/functions.md
@@ -128,6 +129,7 @@ hooks:
   - docs/_hooks/installing.py
   - docs/_hooks/notebooks.py
   - docs/_hooks/stepper.py
+  - docs/_hooks/source.py
   - docs/_hooks/maths.py
   - docs/_hooks/reference.py
   - docs/_hooks/overflow.py

@@ -164,7 +164,7 @@ r"""
 | To write | Do this |
 | --- | --- |
 | A layer with a constant or a running statistic | Override [`parameters`][scratchdl.layers.Layer.parameters] to leave it out. It is still saved |
-| A random layer | Draw only if `training`, from the generator that [`reseed`][scratchdl.layers.Layer.reseed] gives you |
+| A random layer | Draw only if `training`, from the generator that [`reseed`][scratchdl.layers.Layer.reseed] gives you. Keep it as `self.generator`, which is None with no seed |
 | A loss whose answers are not the logits | Override [`output`][scratchdl.Loss.output], as cross-entropy does with softmax |
 | An optimizer | Write any class with [a `step` method][scratchdl.protocols.Optimizer] |
 """
