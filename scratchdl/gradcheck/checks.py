@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 
 from scratchdl._checks import check_floats, loss_and_outputs
-from scratchdl._random import make_generator
 from scratchdl._targets import loss_and_gradient
 from scratchdl.data.readers.numbers import as_tensor, takes_arrays
 from scratchdl.data.reading import as_inputs
 from scratchdl.gradcheck.comparing import compare_all
-from scratchdl.gradcheck.replay import in_float64
+from scratchdl.gradcheck.draws import random_G
+from scratchdl.gradcheck.precision import in_float64
 from scratchdl.gradcheck.report import GradientReport
 from scratchdl.layers.guards import check_layers, go_back, go_forward
 from scratchdl.layers.layer import Layer
@@ -32,8 +32,10 @@ def check_gradients(model: Model, images: Tensor, labels: Tensor) -> GradientRep
     gets the same random draws, and the model is left as it was, running statistics and
     generators included.
 
-    Finite differences cannot judge an entry at a corner, such as ReLU's. If that leaves
-    none, they are taken a small random step away. If still none, the check fails.
+    The gradients are compared again a small random step away, where starting values
+    such as ones and zeros hide nothing. At a corner, such as ReLU's, either side's
+    slope is right. What cannot be judged is marked NOT JUDGED, with the cause and a
+    remedy, and fails.
 
     Args:
         model: Anything with `parameters()` and a hand-written `backprop`.
@@ -41,7 +43,8 @@ def check_gradients(model: Model, images: Tensor, labels: Tensor) -> GradientRep
         labels: Class indices of shape `(n,)`, or real targets.
 
     Raises:
-        ValueError: The loss is random in a way that cannot be replayed.
+        ValueError: The loss is random in a way that cannot be replayed, or a
+            parameter gets no gradient.
 
     Examples:
         >>> train_set, _ = sd.load_mnist(sample=True)
@@ -62,7 +65,7 @@ def check_gradients(model: Model, images: Tensor, labels: Tensor) -> GradientRep
     images, labels = in_float64(images), _beside(as_tensor(labels, "labels"), images)
 
     def run() -> Tensor:
-        return loss_and_outputs(model.backprop(images, labels))[0]
+        return loss_and_outputs(model.backprop(images.clone(), labels.clone()))[0]
 
     named = {str(index): parameter for index, parameter in enumerate(parameters)}
     checks, notes = compare_all(model, named, run)
@@ -99,7 +102,7 @@ def check_layer(layer: Layer, X: Tensor, *, training: bool = True) -> GradientRe
     def run() -> Tensor:
         given = X.clone()
         A, cache = go_forward(layer, given, training)
-        G = torch.randn(A.shape, generator=make_generator(0), device="cpu").to(A)
+        G = random_G(like=A)
         loss, given_G = (G * A).sum(), G.clone()
         with torch.no_grad():  # or autograd would refuse some steps made in place
             X.grad = go_back(layer, given_G, cache).detach().to(X)
@@ -161,5 +164,6 @@ def _check_unchanged(part: object, *pairs: tuple[Tensor, Tensor]) -> None:
     if not all(given.equal(original) for given, original in pairs):
         raise ValueError(
             f"{part} changes a tensor that it is given, which other layers still "
-            "need. Replace in-place steps such as `G *= M` with `G = G * M`."
+            "need, even if it comes back as the cache. Replace in-place steps such as "
+            "`G *= M` with `G = G * M`."
         )

@@ -1,8 +1,36 @@
 """What a gradient check found, and how it prints."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from enum import Enum
 
 TOLERANCE = 1e-5
+
+
+class Doubt(Enum):
+    """Why a gradient was not judged."""
+
+    CORNERS = "only corners"
+    ODD_SLOPE = "odd slope at a corner"
+    AUTOGRAD = "autograd cannot follow"
+    TOO_SMALL = "too small"
+    NOT_FINITE = "not finite"
+
+
+REMEDIES = {
+    Doubt.CORNERS: "At a corner or a tie the slopes on the two sides differ. Try an "
+    "input without exact zeros or equal entries, such as torch.randn gives.",
+    Doubt.ODD_SLOPE: "At a corner or a tie, the gradient lies far outside the slopes "
+    "on the two sides. Look at what backward does there, and try an input without "
+    "exact zeros or equal entries.",
+    Doubt.AUTOGRAD: "Finite differences agree where they were tried, but autograd "
+    "cannot follow the code. Avoid .detach(), .item(), NumPy, out=, a NaN in either "
+    "branch of torch.where, and in-place steps on a parameter or on a loop's rows.",
+    Doubt.TOO_SMALL: "The gradient is so small that an error cannot be told from "
+    "rounding. Try inputs and weights at which nothing saturates or vanishes.",
+    Doubt.NOT_FINITE: "The loss or its true gradient is infinite or NaN here. Try "
+    "inputs and weights at which both are finite.",
+}
 
 
 @dataclass(frozen=True)
@@ -15,16 +43,18 @@ class ParameterCheck:
     size_ratio: float
     name: str = ""
     is_judged: bool = True
+    _doubt: Doubt | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         errors = (self.autograd_error, self.finite_difference_error)
-        return all(error <= TOLERANCE for error in errors)  # NaN fails too
+        agree = all(error <= TOLERANCE for error in errors)  # NaN fails too
+        return agree and self.is_judged
 
     def verdict(self) -> str:
         if self:
             return "ok"
-        if not self.is_judged and self.autograd_error <= TOLERANCE:
-            return "NOT JUDGED (only corners)"
+        if not self.is_judged:
+            return f"NOT JUDGED ({(self._doubt or Doubt.CORNERS).value})"
         size = f"size x{self.size_ratio:.3g}"
         return f"WRONG ({'right size, wrong direction' if size == 'size x1' else size})"
 
@@ -38,7 +68,8 @@ class GradientReport:
             `autograd_error`, `finite_difference_error` and `size_ratio`. The last
             is the length of the hand-written gradient over that of autograd's.
         input: The same for a layer's input or a loss's logits. None for a model.
-        notes: What else the check met, such as randomness or corners.
+        notes: What else the check met, such as randomness or corners, and for each
+            NOT JUDGED its cause and a remedy.
 
     Examples:
         >>> model = sd.SoftmaxRegression(4, 3, seed=1)
@@ -63,7 +94,10 @@ class GradientReport:
         first = "parameter" if self.input is None else "gradient for"
         lines = [f"{first:{width}}{'vs autograd':>12}{'vs finite diff.':>17}"]
         for name, check in zip(names, self._checks(), strict=True):
-            nudged = f"{check.finite_difference_error:.1e}" if check.is_judged else "-"
+            error = check.finite_difference_error
+            nudged = (
+                "-" if math.isnan(error) and not check.is_judged else f"{error:.1e}"
+            )
             lines.append(
                 f"{name:{width}}{check.autograd_error:12.1e}{nudged:>17}"
                 f"  {check.verdict()}"
