@@ -68,7 +68,11 @@ def judge(
     is_disputed = not check.autograd_error <= TOLERANCE
     worst = _top(found.gaps, count) if is_disputed else []
     entries = dict.fromkeys(worst + suspects + _usual_entries(found, count))
-    nudges = [_nudge(found, loss, [entry], allowed) for entry in entries]
+    nudges = []
+    for entry in entries:
+        nudges.append(nudge := _nudge(found, loss, [entry], allowed))
+        if is_disputed and not nudge.jump and not nudge.error <= allowed:
+            break  # both references object, and more entries cannot change that
     cornered = [nudge.entries[0] for nudge in nudges[: len(worst)] if nudge.jump]
     nudges += [_nudge(found, loss, t, allowed) for t in _ties(found.tensor, cornered)]
 
