@@ -107,7 +107,8 @@ def _ties(tensor: Tensor, entries: list[int]) -> list[list[int]]:
     Pixels that tie in pooling have a corner each, but none when they move together.
     """
     values = tensor.flatten()
-    ties = [(values == v).nonzero()[:, 0].tolist() for v in values[entries].unique()]
+    distinct = sorted(set(values[entries].tolist()))
+    ties = [(values == value).nonzero()[:, 0].tolist() for value in distinct]
     return [tie for tie in ties if len(tie) > 1]
 
 
@@ -117,9 +118,10 @@ def _top(values: Tensor, count: int) -> list[int]:
 
 def _nudge(found: Gradients, loss: Replay, entries: list[int], allowed: float) -> Nudge:
     by_hand = float(found.by_hand[entries].sum())
-    measured = slope(loss.as_written, found.tensor, entries)
-    if not abs(by_hand - measured) + found.gaps[entries].sum() <= allowed:
-        measured = slope(loss, found.tensor, entries)  # float32 may be to blame
+    is_likely = found.gaps[entries].sum() <= allowed  # so try the quick way first
+    measured = slope(loss.as_written, found.tensor, entries) if is_likely else math.nan
+    if not abs(by_hand - measured) <= allowed:
+        measured = slope(loss, found.tensor, entries)
     error = abs(by_hand - measured)
     if error <= allowed or not math.isfinite(by_hand):
         return Nudge(entries, measured, error)
