@@ -71,17 +71,15 @@ class SmoothAbsolute(sd.Loss):
 r"""
 ## Check them
 
-Each check compares your gradients with autograd and with finite differences. Move a
-parameter off a starting value such as 1 first, or a forgotten factor would pass.
+Each check compares your gradients with autograd and with finite differences, at the values
+that you give and again a small random step away.
 """
 
 # %%
 generator = torch.Generator().manual_seed(1)
 X, Y = torch.randn(2, 8, 5, generator=generator)
-swish = Swish(5)
-swish.beta += Y[0]
 
-layer_check = sd.check_layer(swish, X)
+layer_check = sd.check_layer(Swish(5), X)
 loss_check = sd.check_loss(SmoothAbsolute(0.1), X, Y)
 print(layer_check, loss_check, sep="\n\n")
 
