@@ -452,7 +452,7 @@ class BatchNorm(layers.Layer):
 
 rows = torch.randn(8, 5, generator=torch.Generator().manual_seed(1))
 norm = BatchNorm(5)
-norm.gamma += rows[0]  # at 1, a forgotten gamma would pass
+norm.gamma += rows[0]  # so that each column has a scale of its own
 print(sd.check_layer(norm, rows))
 
 # %% [markdown]
