@@ -1,6 +1,7 @@
 """Neural networks with hand-written, checked gradients, written to be read."""
 
 from scratchdl import exercises, layers, plots
+from scratchdl._generating import generate
 from scratchdl.bridge.autograd import AutogradModel
 from scratchdl.bridge.convert import from_torch, to_torch
 from scratchdl.checkpoint import load, save
@@ -12,6 +13,8 @@ from scratchdl.data.readers.csv_file import load_csv
 from scratchdl.data.readers.folder import load_folder
 from scratchdl.data.readers.idx import DataError
 from scratchdl.data.readers.mnist import load_fashion_mnist, load_mnist
+from scratchdl.data.readers.shakespeare import load_shakespeare
+from scratchdl.data.text import Text
 from scratchdl.functional import (
     log_softmax,
     one_hot,
@@ -68,6 +71,7 @@ __all__ = [
     "Sequential",
     "SoftmaxRegression",
     "SquaredError",
+    "Text",
     "accuracy",
     "check_gradients",
     "check_layer",
@@ -79,6 +83,7 @@ __all__ = [
     "digit_stages",
     "exercises",
     "from_torch",
+    "generate",
     "layers",
     "load",
     "load_csv",
@@ -86,6 +91,7 @@ __all__ = [
     "load_folder",
     "load_mnist",
     "load_pen_digits",
+    "load_shakespeare",
     "log_softmax",
     "make_points",
     "mean_loss",

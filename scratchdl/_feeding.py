@@ -12,7 +12,7 @@ from scratchdl._state import device_of, in_mode
 from scratchdl._targets import check_labels
 from scratchdl.data.batches import Batches
 from scratchdl.data.cutting import cut
-from scratchdl.data.matching import Matching, after_first_batch
+from scratchdl.data.matching import Matching, after_first_batch, letters_for
 from scratchdl.data.names import names_of, origin_of, renumbering
 from scratchdl.data.readers.sources import pick_keys
 from scratchdl.data.reading import Reading
@@ -49,7 +49,9 @@ class Feed:
             self._batches, data = cut(data, reading, self._most_rows())
         if not any(hasattr(self._batches, way) for way in ("__iter__", "__getitem__")):
             raise _not_batches(data)
-        self._numbers = renumbering(names_of(data), classes)
+        self._letters = self._numbers = letters_for(classes, data, reading)
+        if self._letters is None:
+            self._numbers = renumbering(names_of(data), classes)
         origin = origin_of(self.source)
         self._matching = origin and Matching(origin, reading, rescale=not training)
         self._is_to_note, self._width = training, 0
@@ -81,6 +83,8 @@ class Feed:
             images = self._reading.read(images)
         elif self._matching:
             images = self._matching.inputs(images)
+        if self._letters is not None:
+            images = self._letters.to(images.device)[images]
         if self._numbers is not None:
             check_labels(labels, len(self._numbers))
             labels = self._numbers.to(labels.device)[labels.long()]
@@ -88,6 +92,8 @@ class Feed:
 
     def _most_rows(self) -> int | None:
         """Evaluating keeps nothing for a backward pass, so a few batches fit."""
+        if self._reading.has_tokens:  # their outputs alone can be huge
+            return self._reading.batch_size
         if isinstance(self._model, HasLogits):  # it takes many inputs a part at a time
             return None
         return 4 * (self._reading.batch_size or 0) or None
@@ -109,12 +115,12 @@ class Feed:
 
     def _check_range(self, images: Tensor, labels: Tensor) -> None:
         """On a GPU, a label out of range would end the kernel with no word of why."""
-        if labels.dim() != 1 or labels.is_floating_point() or not callable(self._model):
+        if labels.dim() > 2 or labels.is_floating_point() or not callable(self._model):
             return
         if not self._width:
             with torch.no_grad(), in_mode(self._model, training=False):
                 outputs = self._model(images[:2].to(device_of(self._model)))
-            self._width = outputs.shape[1] if outputs.dim() == 2 else 1
+            self._width = outputs.shape[-1] if outputs.dim() == labels.dim() + 1 else 1
         if self._width > 1:  # one output is a yes or a no, under a loss of the user's
             check_labels(labels.cpu(), self._width)
 

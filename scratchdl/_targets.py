@@ -15,11 +15,19 @@ IS_SQUASHED = "is_squashed"
 
 def check_one_label_each(rows: Tensor, labels: Tensor) -> None:
     """Refuse shapes that broadcasting would turn into a wrong answer."""
-    if rows.dim() == 1 and not rows.is_floating_point():
+    if not rows.is_floating_point() and rows.shape == labels.shape:
         raise ValueError(
             "Expected a score for each class, but these are predictions. Give the "
             "model, or its outputs model(images), in place of model.predict. To count "
             "right predictions, use (predictions == labels).sum()."
+        )
+    if rows.dim() == 3 and labels.shape == rows.shape[:2]:  # one at each place
+        return
+    if rows.dim() == 3 and labels.dim() == 2:
+        raise ValueError(
+            f"Outputs of shape {tuple(rows.shape)} need a label at each place, shape "
+            f"{tuple(rows.shape[:2])}, not {tuple(labels.shape)}. The classes must be "
+            "on the outputs' last axis."
         )
     if rows.dim() != 2:
         raise ValueError(
@@ -36,9 +44,9 @@ def check_one_label_each(rows: Tensor, labels: Tensor) -> None:
 
 
 def check_labels(labels: Tensor, num_classes: int) -> None:
-    if labels.dim() != 1 or labels.is_floating_point():
+    if labels.dim() not in (1, 2) or labels.is_floating_point():
         raise ValueError(
-            "Labels must be whole numbers of shape (n,), not "
+            "Labels must be whole numbers of shape (n,) or (n, T), not "
             f"{labels.dtype} of shape {tuple(labels.shape)}. Use labels.long(), "
             f"or labels.argmax(dim=1) for one-hot rows. {FOR_REAL_VALUES}"
         )
@@ -98,9 +106,13 @@ def check_sigmoid_can_reach(targets: Tensor) -> None:
 
 def are_labels(outputs: Tensor, targets: Tensor) -> bool:
     """Whether each target names one of the outputs, so that accuracy has a meaning."""
-    if outputs.dim() != 2 or outputs.shape[1] == 1 or targets.dim() != 1:
+    if outputs.dim() not in (2, 3) or outputs.shape[-1] == 1:
         return False
-    return not targets.is_floating_point() or targets.equal(targets.round())
+    if targets.shape != outputs.shape[:-1]:
+        return False
+    if targets.is_floating_point():
+        return targets.dim() == 1 and targets.equal(targets.round())
+    return True
 
 
 def as_answers(outputs: Tensor, logits: Tensor) -> Tensor:
@@ -127,7 +139,7 @@ def _look_like_probabilities(rows: Tensor) -> bool:
 
 def most_likely(outputs: Tensor) -> Tensor:
     """The position of each row's highest output. argmax alone would answer a NaN."""
-    if outputs.dim() != 2 or outputs.shape[1] == 1:
+    if outputs.dim() not in (2, 3) or outputs.shape[-1] == 1:
         raise ValueError(
             "predict chooses among classes, with an output for each, but the outputs "
             f"have shape {tuple(outputs.shape)}. For real values, call model(inputs). "
@@ -135,7 +147,7 @@ def most_likely(outputs: Tensor) -> Tensor:
         )
     if not outputs.is_meta and outputs.isnan().any():
         raise ValueError(nan_outputs(outputs))
-    return outputs.argmax(dim=1)
+    return outputs.argmax(dim=-1)
 
 
 def nan_outputs(outputs: Tensor) -> str:

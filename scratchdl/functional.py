@@ -150,11 +150,11 @@ def one_hot(labels: Tensor, num_classes: int) -> Tensor:
     $$Y_{ij} = \begin{cases} 1 & j = y_i \\ 0 & j \ne y_i \end{cases}$$
 
     Args:
-        labels: Class indices, shape `(n,)`.
+        labels: Class indices, shape `(n,)` or `(n, T)`.
         num_classes: The length of a row.
 
     Returns:
-        Floats of shape `(n, num_classes)`.
+        Floats of that shape, with a last axis of `num_classes` added.
 
     Examples:
         >>> sd.one_hot(torch.tensor([2, 0]), 3)
@@ -163,5 +163,5 @@ def one_hot(labels: Tensor, num_classes: int) -> Tensor:
     """
     labels = as_tensor(labels)
     check_labels(labels, num_classes)
-    zeros = torch.zeros(labels.shape[0], num_classes, device=labels.device)
-    return zeros.scatter_(1, labels.long().unsqueeze(1), 1.0)
+    zeros = torch.zeros(*labels.shape, num_classes, device=labels.device)
+    return zeros.scatter_(-1, labels.long().unsqueeze(-1), 1.0)

@@ -38,8 +38,8 @@ class Loss:
 
         Args:
             logits: $Z$, what the last layer gives, shape `(n, ...)`.
-            targets: Class indices of shape `(n,)`, or real values. Those arrive in the
-                shape of the logits if they are as many and either is flat.
+            targets: Class indices of shape `(n,)` or `(n, T)`, or real values. Those
+                arrive in the shape of the logits if as many, and either is flat.
 
         Returns:
             $L$, the mean over the batch, and $\Delta = \partial L / \partial Z$.
@@ -64,7 +64,8 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     Args:
         logits: $Z$, the scores before softmax, shape `(n, classes)`. Take them from
             `model.logits(images)`: `model(images)` is $P$, and gets a warning here.
-        labels: $y$, class indices, shape `(n,)`.
+        labels: $y$, class indices, shape `(n,)`. For logits of shape `(n, T, classes)`
+            they are `(n, T)`, and each place counts as an example.
 
     Returns:
         The loss, shape `()`.
@@ -77,7 +78,7 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     check_one_label_each(logits, labels)
     check_labels(labels, logits.shape[-1])
     warn_unless_logits(logits)
-    return -log_softmax(logits).gather(1, labels.long().unsqueeze(1)).mean()
+    return -log_softmax(logits).gather(-1, labels.long().unsqueeze(-1)).mean()
 
 
 class CrossEntropy(Loss):
@@ -85,6 +86,8 @@ class CrossEntropy(Loss):
 
     $$L = -\frac{1}{n} \sum_i \sum_j Y_{ij} \log P_{ij}, \qquad
     \Delta = \frac{1}{n} (P - Y)$$
+
+    In sequences, with logits of shape `(n, T, classes)`, each place is an example.
 
     Args:
         label_smoothing: The share of each one-hot row of $Y$ that is spread evenly over
@@ -103,10 +106,10 @@ class CrossEntropy(Loss):
     def forward(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         logits, labels = as_tensor(logits), as_tensor(labels)
         check_one_label_each(logits, labels)
-        n, k = logits.shape
+        n, k = labels.numel(), logits.shape[-1]
         log_P = log_softmax(logits)
         Y = one_hot(labels, k).to(log_P.dtype)
-        loss = -log_P.gather(1, labels.long().unsqueeze(1)).mean()
+        loss = -log_P.gather(-1, labels.long().unsqueeze(-1)).mean()
         if share := self.label_smoothing:
             Y = (1 - share) * Y + share / k
             loss = (1 - share) * loss - share * log_P.mean()
@@ -190,7 +193,7 @@ def as_targets(targets: Tensor, outputs: Tensor) -> Tensor:
     if targets.is_floating_point():
         return check_targets_fit(outputs, targets)
     check_one_label_each(outputs, targets)
-    return one_hot(targets, outputs.shape[1]).to(outputs.dtype)
+    return one_hot(targets, outputs.shape[-1]).to(outputs.dtype)
 
 
 LOSSES: dict[str, type[Loss]] = {

@@ -53,8 +53,8 @@ def count_correct(outputs: Tensor, labels: Tensor) -> int:
     $$\sum_i \left[\operatorname{argmax}_j A_{ij} = y_i\right]$$
 
     Args:
-        outputs: Logits or probabilities, shape `(n, classes)`.
-        labels: Class indices, shape `(n,)`.
+        outputs: Logits or probabilities, shape `(n, classes)` or `(n, T, classes)`.
+        labels: Class indices, shape `(n,)` or `(n, T)`.
 
     Examples:
         >>> sd.count_correct(torch.tensor([[0.1, 0.9]]), torch.tensor([1]))
@@ -62,7 +62,7 @@ def count_correct(outputs: Tensor, labels: Tensor) -> int:
     """
     outputs, labels = as_tensor(outputs, "outputs"), as_tensor(labels, "labels")
     check_one_label_each(outputs, labels)
-    highest, answers = outputs.max(dim=1)
+    highest, answers = outputs.max(dim=-1)
     return int(((answers == labels) & ~highest.isnan()).sum())
 
 
@@ -71,7 +71,7 @@ def accuracy(model: Callable[[Tensor], Tensor], data: Data) -> float:
 
     Like the other metrics, it runs with autograd off and a module in eval mode, and
     it leaves later shuffles as they would have been. Outputs that are NaN get a
-    warning, and count as wrong.
+    warning, and count as wrong. In sequences, each place counts.
 
     Args:
         model: Anything that maps `(n, ...)` images to `(n, classes)` outputs.
@@ -134,7 +134,8 @@ def loss_and_accuracy(model: Any, data: Data) -> tuple[float, float | None]:
         loss, outputs = evaluate(model, images, targets)
         has_labels = has_labels and are_labels(outputs, targets)
         correct = count_correct(outputs, targets) if has_labels else 0
-        totals.add(float(loss) * len(targets), correct, len(targets))
+        count = targets.numel() if has_labels else len(targets)
+        totals.add(float(loss) * count, correct, count)
     return totals[0] / totals[2], totals[1] / totals[2] if has_labels else None
 
 
@@ -182,7 +183,7 @@ def _outputs(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor]]:
             warnings.warn(nan_outputs(outputs), RuntimeWarning, stacklevel=2)
         if not targets.is_floating_point():
             check_one_label_each(outputs, targets)
-            check_labels(targets.cpu(), outputs.shape[1])
+            check_labels(targets.cpu(), outputs.shape[-1])
         yield outputs, targets
 
 
@@ -194,4 +195,4 @@ def _labelled(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor]]:
                 "data has real targets. Measure it with sd.mean_loss(model, data). If "
                 "they are class indices, use labels.long()."
             )
-        yield outputs, labels
+        yield outputs.flatten(0, -2), labels.flatten()  # each place is an example

@@ -78,3 +78,10 @@ class Examples(Protocol):
     scale: float
 
     def split(self, held_out: int, /) -> Any: ...
+
+
+@runtime_checkable
+class HasMaxLength(Protocol):
+    """A layer that takes sequences up to some length. `generate` keeps within it."""
+
+    max_length: int

@@ -18,7 +18,7 @@ GROUPS = [  # each may import from itself and from those above it
     "functional losses optim layers",
     "data",
     "models",
-    "_evaluating _feeding metrics training gradcheck checkpoint bridge",
+    "_evaluating _feeding _generating metrics training gradcheck checkpoint bridge",
     "plots handwriting exercises",
     "__init__",
 ]

@@ -54,16 +54,14 @@ def test_answers_do_not_depend_on_the_batch_and_come_in_small_parts(mnist):
     assert sizes == [250, 250, 1]
 
 
-def test_a_parameter_used_twice_is_refused_and_a_plain_layer_is_right():
+def test_a_layer_may_be_used_twice():
     linear, other, tanh = layers.Linear(3, 3), layers.Linear(3, 3), layers.Tanh()
-    with pytest.raises(ValueError, match=r"Linear\(3, 3\)\) is used twice"):
-        sd.Sequential(linear, layers.Residual(linear))
     model = sd.Sequential(linear, tanh, other, tanh)
     batch = torch.eye(3), torch.arange(3)
     assert sd.check_gradients(model, *batch)
     other.weight = linear.weight
-    with pytest.raises(ValueError, match="used twice"):
-        model.backprop(*batch)
+    assert sd.check_gradients(model, *batch) and len(model.parameters()) == 3
+    assert sd.check_gradients(sd.Sequential(linear, layers.Residual(linear)), *batch)
 
 
 def test_a_first_layers_own_backward_is_not_skipped():

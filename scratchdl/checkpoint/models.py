@@ -7,6 +7,7 @@ from typing import Any
 
 from scratchdl.checkpoint import files, format1, format2
 from scratchdl.layers import Layer
+from scratchdl.layers.tying import refuse_view_ties
 from scratchdl.losses import Loss
 from scratchdl.models import MLP, Sequential, SoftmaxRegression
 
@@ -23,7 +24,8 @@ def save(model: MLP | Sequential, path: str | os.PathLike[str]) -> None:
         path: Where to write, usually ending in `.safetensors`.
 
     Raises:
-        ValueError: A weight is not finite. Any file at `path` stays as it was.
+        ValueError: A weight is not finite, or is tied to another through a view. Any
+            file at `path` stays as it was.
 
     Examples:
         >>> import pathlib, tempfile
@@ -43,6 +45,7 @@ def save(model: MLP | Sequential, path: str | os.PathLike[str]) -> None:
             f"sd.Sequential, not a {type(model).__name__}. Convert a module with "
             "sd.from_torch. For other models, see safetensors.torch."
         )
+    refuse_view_ties(model)
     learned = set(map(id, model.parameters()))
     for name, tensor in tensors.items():
         if tensor.isnan().any() or (id(tensor) in learned and tensor.isinf().any()):

@@ -14,11 +14,13 @@ from scratchdl.data.reading import Reading
 
 MOST_ROWS = 1000
 MOST_VALUES = 800_000  # a thousand digits, or sixteen colour photos of 128 x 128
+MOST_TOKENS = 4096  # each becomes a score for every class
 
 
 def rows_at_once(example: Tensor, at_most: int | None = None) -> int:
     """How many such inputs to take together, so that memory stays flat."""
-    fitting = MOST_VALUES // max(1, example.numel())
+    room = MOST_VALUES if example.is_floating_point() else MOST_TOKENS
+    fitting = room // max(1, example.numel())
     return max(1, min(fitting, MOST_ROWS, at_most or MOST_ROWS))
 
 
@@ -52,11 +54,15 @@ def _read_whole(data: Any, reading: Reading) -> Dataset:
     """As `Dataset(data)`, but with the inputs read as `predict` would read them."""
     parts = gather(data, None, None)
     inputs = parts.inputs
-    if not (_is_ready(inputs) and inputs.is_floating_point()):
+    if not _is_ready(inputs) or not inputs.is_floating_point():
         inputs = reading.read(inputs)
     if parts.are_real:
-        return Dataset(inputs, targets=parts.answers, scale=1)
-    return Dataset(inputs, parts.answers, parts.names, scale=1)
+        whole = Dataset(inputs, targets=parts.answers, scale=1)
+    else:
+        whole = Dataset(inputs, parts.answers, parts.names, scale=1)
+    if reading.form is not None:  # which Dataset might have made floats, or pictures
+        whole.images = inputs
+    return whole
 
 
 def _is_tensors_or_batches(data: Any) -> bool:

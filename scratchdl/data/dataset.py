@@ -2,13 +2,16 @@
 
 import copy
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, Literal, Self
 
 import torch
 from torch import Tensor
 
+from scratchdl._arrays import to_array
 from scratchdl._checks import check_count
 from scratchdl._random import make_generator
+from scratchdl._ranges import Spread
 from scratchdl.data.names import CLASS_NAMES, column_names, names_of
 from scratchdl.data.readers.answers import renumbered, to_labels, to_names, to_targets
 from scratchdl.data.readers.inputs import divided, spread_of, wrong_shape
@@ -17,6 +20,7 @@ from scratchdl.data.readers.numbers import to_numbers
 from scratchdl.data.readers.sources import Parts, gather
 from scratchdl.data.reading import Reading
 from scratchdl.data.scale import choose_scale
+from scratchdl.data.tokens import are_at_each_place, to_tokens
 
 
 class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
@@ -28,7 +32,8 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
             `(n, height, width)`, or that with a channel axis first or last. Or
             [anything that holds the labels too](data.md#what-a-data-set-is-made-from).
         labels: Class indices of shape `(n,)`, class names, one-hot rows, or the name
-            of the column that holds them. At most 100,000 classes.
+            of the column that holds them. At most 100,000 classes. Sequences of shape
+            `(n, T)` or `(n, T, d)` may have a label at each place, shape `(n, T)`.
         classes: A name for each class, as a list or as a dict between names and
             numbers. The default is its number. Data that has these names already is
             renumbered to their order.
@@ -42,11 +47,13 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
             range is an error until you give it. Dividing by 255 unasked gets a warning
             if the inputs do not look like pixels, and so does a scale that leaves the
             values too small or too large to learn from.
+        tokens: Keep the inputs as int64, for an embedding. Integers that
+            have a label at each place are kept so in any case.
 
     Attributes:
-        images (Tensor): float32, shape `(n, channels, height, width)`, or
+        images (Tensor): float32 unless tokens, shape `(n, channels, height, width)`, or
             `(n, values)` if they came flat. Float32 input is shared, not copied.
-        labels (Tensor): int64, shape `(n,)`. Absent if there are none.
+        labels (Tensor): int64, shape `(n,)` or `(n, T)`. Absent if there are none.
         classes (list[str]): The class names. Empty if there are no labels.
         scale (float): What the inputs were divided by.
         columns (list[str] | None): The names of a table's input columns.
@@ -85,12 +92,15 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         *,
         targets: Any = None,
         scale: float | None = None,
+        tokens: bool = False,
     ) -> None:
+        if tokens and scale not in (None, 1):
+            raise TypeError("Tokens are never divided. Leave out scale= or tokens=.")
         if targets is not None and (labels is not None or classes is not None):
             raise TypeError("Give either labels and classes, or targets=, not both.")
         parts = gather(images, labels, targets)
         device = parts.inputs.device if isinstance(parts.inputs, Tensor) else None
-        self._hold_inputs(parts, scale)
+        self._hold_inputs(parts, scale, tokens)
         self.images, self.ids = self.images.to(device), parts.ids
         self.classes: list[str] = []
         if parts.answers is None:
@@ -109,25 +119,38 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
                 f"{len(self.targets)} {answer}s. Give one {answer} for each {one}."
             )
 
-    def _hold_inputs(self, parts: Parts, scale: float | None) -> None:
-        array = to_numbers(parts.inputs, "images")
+    def _hold_inputs(self, parts: Parts, scale: float | None, tokens: bool) -> None:
+        array, origin = to_numbers(parts.inputs, "images"), parts.origin
         if parts.are_real and array.ndim == 1:
             array = array[:, None]
         if array.ndim < 2 and array.size:
             raise wrong_shape(array)
-        raw = spread_of(array)
-        if (origin := parts.origin) is not None and scale is None:  # scaled already
-            self.images, self.scale = divided(raw.array, 1), origin.scale
-            self._record, self._was_told = origin._record, origin._was_told
+        self.columns = origin.columns if origin else column_names(parts.inputs)
+        is_sequence = not parts.are_real and are_at_each_place(parts.answers, array)
+        is_whole = array.ndim == 2 and array.dtype.kind in "iu"
+        if origin is not None and scale is None and not tokens:  # read already
+            self.scale, self._was_told = origin.scale, origin._was_told
+            self._record = record = origin._record
+            array = array if record.form else spread_of(array).array
+            self.images = to_tokens(array) if record.has_tokens else divided(array, 1)
+        elif tokens or (is_sequence and is_whole and scale in (None, 1)):
+            self.images, self._record = to_tokens(array), Reading(form="tokens")
         else:
+            raw = Spread(array) if is_sequence else spread_of(array)
             self.scale, self._was_told = choose_scale(raw, scale), scale is not None
             self.images = divided(raw.array, self.scale)
-            self._record = Reading.decide(raw, self.scale)
-        self.columns = origin.columns if origin else column_names(parts.inputs)
+            form: Literal["sequences"] | None = "sequences" if is_sequence else None
+            self._record = replace(Reading.decide(raw, self.scale), form=form)
 
     def _hold_labels(self, parts: Parts, wanted: list[str] | None) -> None:
         own = None if parts.names is None else to_names(parts.names)
-        self.labels, names = to_labels(parts.answers, own or wanted)
+        places = self.images.shape[:2]
+        array = to_array(parts.answers, "labels") if self._record.form else None
+        if array is not None and array.shape == places and places[1] > 1:
+            labels, names = to_labels(array.reshape(-1), own or wanted)
+            self.labels = labels.reshape(places)
+        else:
+            self.labels, names = to_labels(parts.answers, own or wanted)
         if own and wanted:
             self.labels = renumbered(self.labels, own, wanted)
         highest = int(self.labels.max()) if len(self.labels) else 0

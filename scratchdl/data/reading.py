@@ -13,6 +13,7 @@ from scratchdl.data.names import column_names, column_order
 from scratchdl.data.readers.inputs import divided, spread_of
 from scratchdl.data.readers.numbers import to_numbers
 from scratchdl.data.scale import are_pixels, choose_scale
+from scratchdl.data.tokens import to_tokens
 
 DIMMEST_BYTES = 16  # a picture whose brightest pixel is below this is not in bytes
 FAR_OUTSIDE = 32  # times the training set's largest value
@@ -37,6 +38,9 @@ class Reading:
         sign: What shows that an example is scaled already. None in older files.
         largest: The size of the largest input, once scaled.
         has_real_targets: Whether the model was taught values, and not classes.
+        form: What the inputs are, if not pictures or rows: `"sequences"` of floats,
+            `"tokens"`, or a `"text"`, whose tokens are numbered as its classes are.
+        length: The most tokens that a training sequence has held.
         batch_size: The most examples that training has fitted in memory at once.
     """
 
@@ -45,7 +49,13 @@ class Reading:
     sign: Sign | None = None
     largest: float | None = None
     has_real_targets: bool = False
+    form: Literal["sequences", "tokens", "text"] | None = None
+    length: int | None = None
     batch_size: int | None = None
+
+    @property
+    def has_tokens(self) -> bool:
+        return self.form in ("tokens", "text")
 
     @classmethod
     def decide(cls, raw: Spread, scale: float) -> Self:
@@ -65,7 +75,10 @@ class Reading:
         """An array or a table as inputs. No example's result depends on another."""
         if order := column_order(column_names(given), self.columns):
             given = given.iloc[:, order]
-        raw = spread_of(np.atleast_1d(to_numbers(given, "inputs")))
+        array = np.atleast_1d(to_numbers(given, "inputs"))
+        if self.has_tokens:
+            return to_tokens(array)
+        raw = Spread(array) if self.form == "sequences" else spread_of(array)
         if self.sign is None:
             return divided(raw.array, guess_scale(raw, self.scale))
         is_scaled = _are_scaled(raw.array, self.sign)

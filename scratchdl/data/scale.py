@@ -15,18 +15,21 @@ NEARLY_WHITE = 200  # some pixel of a whole set of pictures is at least this bri
 def choose_scale(spread: Spread, given: float | None) -> float:
     scale = spread.usual_scale() if given is None else given
     if scale is None:
+        may_be_tokens = spread.array.ndim == 2 and spread.array.dtype.kind in "iu"
         raise ValueError(
-            f"{spread}, and models expect about 0 to 1. {_remedy(spread)} Test data "
-            "and new examples need the same scale as the training set."
+            f"{spread}, and models expect about 0 to 1. "
+            + "If they are token ids, give sd.Dataset tokens=True. " * may_be_tokens
+            + f"{_remedy(spread)} Test data and new examples need the same scale as "
+            "the training set."
         )
     check_positive("scale", scale)
     if given != 1 and (fault := _fault_after(spread, scale)):
         warnings.warn(f"{spread}, {fault}. {_remedy(spread)}", stacklevel=4)
     elif given is None and scale == 255 and not are_pixels(spread):
         warnings.warn(
-            f"{spread}, so they were divided by 255, as pixels are. For measurements "
-            "or token ids, keep them as they are with scale=1. To divide them with no "
-            f"warning, say by what: scale=255, or scale={spread.highest:g} to reach 1.",
+            f"{spread}, so they were divided by 255, as pixels are. For token ids, "
+            "give tokens=True. Keep measurements as they are with scale=1. To divide "
+            f"with no warning, say by what: scale=255, or scale={spread.highest:g}.",
             stacklevel=4,
         )
     return float(scale)

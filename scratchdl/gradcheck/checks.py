@@ -10,7 +10,12 @@ from scratchdl.gradcheck.comparing import compare_all
 from scratchdl.gradcheck.draws import random_G
 from scratchdl.gradcheck.precision import in_float64
 from scratchdl.gradcheck.report import GradientReport
-from scratchdl.layers.guards import check_input_gradient, check_layers, output_and_cache
+from scratchdl.layers.guards import (
+    check_input_gradient,
+    check_layers,
+    name_the_layer,
+    output_and_cache,
+)
 from scratchdl.layers.layer import Layer
 from scratchdl.losses import Loss
 from scratchdl.models.base import as_inputs
@@ -40,7 +45,7 @@ def check_gradients(model: Model, images: Tensor, labels: Tensor) -> GradientRep
     Args:
         model: Anything with `parameters()` and a hand-written `backprop`.
         images: Shape `(n, ...)`. A few dozen are enough.
-        labels: Class indices of shape `(n,)`, or real targets.
+        labels: Class indices of shape `(n,)` or `(n, T)`, or real targets.
 
     Raises:
         ValueError: The loss is random in a way that cannot be replayed, or a
@@ -82,6 +87,7 @@ def check_layer(layer: Layer, X: Tensor, *, training: bool = True) -> GradientRe
     Args:
         layer: The layer.
         X: An input, shape `(n, ...)`. Let its sizes differ, or a wrong axis may hide.
+            Integers are tokens, so only the parameters are checked.
         training: Passed to `forward`.
 
     Examples:
@@ -96,22 +102,38 @@ def check_layer(layer: Layer, X: Tensor, *, training: bool = True) -> GradientRe
         input (3, 2)       5.0e-01          5.0e-01  WRONG (size x0.5)
     """
     check_layers("check_layer", [layer])
-    X = _own_copy(X)
+    X = as_tensor(X, "inputs")
+    are_tokens = X.dtype in (torch.int32, torch.int64)
+    X = in_float64(X) if are_tokens else _own_copy(X)
 
     def run() -> Tensor:
         given = X.clone()
-        A, cache = output_and_cache(layer.forward(given, training=training), layer)
+        try:
+            A, cache = output_and_cache(layer.forward(given, training=training), layer)
+        except (IndexError, RuntimeError) as error:
+            if are_tokens:
+                name_the_layer(error, 0, layer, X)
+            raise
         G = random_G(like=A)
         loss, given_G = (G * A).sum(), G.clone()
         with torch.no_grad():  # or autograd would refuse some steps made in place
             grad_X = layer.backward(given_G, cache)
-        check_input_gradient(grad_X, layer, X.shape)
-        X.grad = grad_X.detach().to(X)
+        if not are_tokens:
+            check_input_gradient(grad_X, layer, X.shape)
+            X.grad = grad_X.detach().to(X)
         _check_unchanged(layer, (given, X), (given_G, G))
         return loss
 
     names = {id(value): name for name, value in vars(layer).items()}
     named = {names.get(id(p), str(i)): p for i, p in enumerate(layer.parameters())}
+    if are_tokens and not named:
+        raise TypeError(
+            f"{layer} has no parameters, and integers have no gradient, so there is "
+            "nothing to check. Give it a float tensor."
+        )
+    if are_tokens:
+        checks, notes = compare_all(layer, named, run)
+        return GradientReport(tuple(checks), notes=notes)
     (for_input, *checks), notes = compare_all(layer, {"input": X} | named, run)
     return GradientReport(tuple(checks), for_input, notes)
 

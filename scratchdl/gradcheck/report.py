@@ -67,7 +67,8 @@ class GradientReport:
         parameters: One entry a parameter, true if it passed, with its `shape`,
             `autograd_error`, `finite_difference_error` and `size_ratio`. The last
             is the length of the hand-written gradient over that of autograd's.
-        input: The same for a layer's input or a loss's logits. None for a model.
+        input: The same for a layer's input or a loss's logits. None for a model,
+            and for tokens.
         notes: What else the check met, such as randomness or corners, and for each
             NOT JUDGED its cause and a remedy.
 

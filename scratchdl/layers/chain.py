@@ -17,7 +17,6 @@ class Chain(Layer):
     def __init__(self, *layers: Layer) -> None:
         guards.check_layers(type(self).__name__, layers)
         self.layers: Sequence[Layer] = layers
-        self.parameters()  # refuses a layer that is used twice
 
     def forward(self, X: Tensor, *, training: bool) -> tuple[Tensor, list[Any]]:
         """Each layer's output is the next one's input."""
@@ -29,23 +28,32 @@ class Chain(Layer):
                 guards.name_the_layer(error, position, layer, X)
                 raise
             A, cache = guards.output_and_cache(result, layer)
-            caches.append((cache, X.shape))
+            caches.append((cache, guards.gradient_shape(X)))
             X = A
         return X, caches
 
     def backward(self, G: Tensor, caches: list[Any]) -> Tensor:
-        """The gradient for each layer's input is the $G$ of the layer before it."""
+        """The gradient for each layer's input is the $G$ of the layer before it.
+
+        A parameter that is used in several places gets the sum of their gradients.
+        """
+        sums: dict[Tensor, Tensor] = {}
         for layer, (cache, shape) in zip(self.layers[::-1], caches[::-1], strict=True):
+            parameters = layer.parameters()
+            for reused in filter(sums.__contains__, parameters):
+                reused.grad = None  # so that this use cannot overwrite the sum
             G = layer.backward(G, cache)
+            for p in parameters:
+                if p.grad is not None:
+                    sums[p] = sums[p] + p.grad if p in sums else p.grad
+                p.grad = sums.get(p)
             guards.check_input_gradient(G, layer, shape)
         return G
 
     def parameters(self) -> list[Tensor]:
-        """Every layer's parameters, in order, and then any that a subclass adds."""
-        found = [(layer, p) for layer in self.layers for p in layer.parameters()]
-        guards.check_used_once(found)
-        everything = [p for _, p in found] + super().parameters()
-        return list({id(p): p for p in everything}.values())
+        """Every layer's parameters, then any that a subclass adds, once each."""
+        found = [p for layer in self.layers for p in layer.parameters()]
+        return list(dict.fromkeys(found + super().parameters()))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.layers))})"

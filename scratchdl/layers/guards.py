@@ -24,8 +24,13 @@ def output_and_cache(result: Any, layer: Layer) -> tuple[Tensor, Any]:
     )
 
 
-def check_input_gradient(grad_X: Any, layer: Layer, shape: torch.Size) -> None:
-    if not isinstance(grad_X, Tensor) or grad_X.shape != shape:
+def gradient_shape(X: Tensor) -> torch.Size | None:
+    """Tokens have no gradient, so for them `backward` may return anything."""
+    return X.shape if X.is_floating_point() else None
+
+
+def check_input_gradient(grad_X: Any, layer: Layer, shape: torch.Size | None) -> None:
+    if shape is not None and (not isinstance(grad_X, Tensor) or grad_X.shape != shape):
         is_tensor = isinstance(grad_X, Tensor)
         found = f"shape {tuple(grad_X.shape)}" if is_tensor else type(grad_X).__name__
         raise NoInputGradientError(
@@ -36,6 +41,17 @@ def check_input_gradient(grad_X: Any, layer: Layer, shape: torch.Size) -> None:
 
 def name_the_layer(error: Exception, position: int, layer: Layer, X: Tensor) -> None:
     """Raise an error from `forward` again with its place, if that helps to mend it."""
+    if not X.is_floating_point() and type(error) is IndexError:
+        raise ValueError(
+            f"Layer {position}: {layer} got a token that is out of range ({error}). "
+            "Give it a row for each token."
+        ) from error
+    if not X.is_floating_point() and type(error) in (RuntimeError, NotImplementedError):
+        raise TypeError(
+            f"Layer {position}: {layer} failed on integers ({error}). For tokens, "
+            "start the model with layers.Embedding. Anything else must be a float "
+            "tensor: sd.Dataset(images).images converts and scales them."
+        ) from error
     if type(error) in (ValueError, RuntimeError):
         is_named = str(error).startswith(repr(layer))
         cause = "" if is_named else f"{layer} failed on shape {tuple(X.shape)}. "
@@ -62,14 +78,3 @@ def check_layers(owner: str, layers: Sequence[Any]) -> None:
         else:
             remedy = "Derive your own from layers.Layer."
         raise TypeError(f"{owner} takes layers, not a {type(layer).__name__}. {remedy}")
-
-
-def check_used_once(parameters: Sequence[tuple[Layer, Tensor]]) -> None:
-    seen = set()
-    for layer, parameter in parameters:
-        if id(parameter) in seen:
-            raise ValueError(
-                f"A parameter of {layer} is used twice, so one use's gradient would "
-                "replace the other's. Make a new layer for each place."
-            )
-        seen.add(id(parameter))

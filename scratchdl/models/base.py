@@ -10,9 +10,10 @@ from scratchdl._checks import check_floats
 from scratchdl._state import device_of, move, tensors_in
 from scratchdl._targets import as_answers, lined_up, loss_and_delta, most_likely
 from scratchdl.data.dataset import Dataset
-from scratchdl.data.matching import Matching
+from scratchdl.data.matching import Matching, letters_for
 from scratchdl.data.names import origin_of
 from scratchdl.data.reading import Reading
+from scratchdl.layers.tying import refuse_view_ties
 from scratchdl.losses import Loss
 from scratchdl.protocols import Remembers
 
@@ -31,7 +32,7 @@ class Network:
         """The outputs: the logits, after any softmax or sigmoid that the loss uses.
 
         Args:
-            images: A float tensor of shape `(n, ...)`, which is taken as it is. Or a
+            images: A tensor of floats or tokens, which is taken as it is. Or a
                 `Dataset`, an array or a DataFrame, which is [read as the training set
                 was](data.md#where-a-model-meets-data).
 
@@ -43,7 +44,7 @@ class Network:
         return as_answers(self._criterion().output(logits), logits)
 
     def predict(self, images: Any) -> Tensor:
-        """Map images, as for a call, to the `(n,)` indices of their highest outputs.
+        """The indices of the highest outputs, shape `(n,)`, or `(n, T)` for sequences.
 
         Raises:
             ValueError: There are no classes to choose among: the model has one output,
@@ -74,6 +75,7 @@ class Network:
             >>> sd.MLP(784, 50, 10).to("cpu").to(torch.float64).weights[0].dtype
             torch.float64
         """
+        refuse_view_ties(self, target)
         move(tensors_in(self), target)
         return self
 
@@ -85,13 +87,21 @@ class Network:
         raise NotImplementedError
 
 
-def as_inputs(model: Any, given: Any) -> Tensor:
-    """A float tensor as it is. Anything else is read as the training set was."""
+def as_inputs(model: Any, given: Any, *, may_be_tokens: bool = False) -> Tensor:
+    """A tensor as it is. Anything else is read as the training set was."""
     if isinstance(given, Tensor):
-        check_floats(given)
+        is_whole = may_be_tokens and given.dtype in (torch.int32, torch.int64)
+        if not is_whole or reading_of(model).scale is not None:  # it trained on floats
+            check_floats(given)
         return given
     if isinstance(given, Dataset):
         inputs = Matching(given, reading_of(model)).inputs(given.images)
+        if (
+            numbers := letters_for(
+                getattr(model, "classes", None), given, reading_of(model)
+            )
+        ) is not None:
+            inputs = numbers.to(inputs.device)[inputs]
     elif isinstance(given, tuple | torch.utils.data.Dataset) or origin_of(given):
         raise TypeError(
             f"Give the inputs alone, not a {type(given).__name__}, or give "

@@ -14,6 +14,7 @@ from scratchdl.data.cutting import rows_at_once
 from scratchdl.layers.chain import Chain
 from scratchdl.layers.guards import NoInputGradientError
 from scratchdl.layers.layer import Layer
+from scratchdl.layers.tying import count_uses
 from scratchdl.losses import LOSSES, Loss
 from scratchdl.models.base import Network, as_inputs, reading_of
 
@@ -27,7 +28,8 @@ class Sequential(Chain, Network):
     another `Sequential` it is a layer like any other, and its loss is not used.
 
     Args:
-        *layers: In order. One that has parameters may appear only once.
+        *layers: In order. To tie weights, give a layer twice, or give two layers the
+            same tensor: `output.weight = embedding.weight`.
         loss: `"cross_entropy"`, `"squared_error"`, `"mse"`, or a
             [`Loss`][scratchdl.Loss].
         seed: Fixes dropout, and the starting weights of new layers. Weights that have
@@ -70,8 +72,8 @@ class Sequential(Chain, Network):
         """Run forward in training, then back, and set `.grad` on every parameter.
 
         Args:
-            images: Shape `(n, ...)`.
-            labels: Class indices of shape `(n,)`, or real targets.
+            images: Floats of shape `(n, ...)`, or tokens: integers of shape `(n, T)`.
+            labels: Class indices of shape `(n,)` or `(n, T)`, or real targets.
 
         Returns:
             The batch's mean loss, shape `()`, and the outputs.
@@ -87,7 +89,8 @@ class Sequential(Chain, Network):
                 self.backward(G, caches)
         except (NotImplementedError, NoInputGradientError):
             # A layer in front of every parameter may do without a backward pass.
-            if any(parameter.grad is None for parameter in parameters):
+            is_tied = count_uses(self.layers) > len(parameters)
+            if is_tied or any(parameter.grad is None for parameter in parameters):
                 raise
         return loss, self.loss.output(logits)
 
@@ -117,8 +120,10 @@ class Sequential(Chain, Network):
         return self.loss
 
     def _as_input(self, images: Tensor) -> Tensor:
-        """In the dtype of the weights, which may all be frozen."""
-        X = as_inputs(self, images)
+        """Tokens as int64. Floats in the dtype of the weights, which may be frozen."""
+        X = as_inputs(self, images, may_be_tokens=True)
+        if not X.is_floating_point():
+            return X.long()
         held = chain(self.parameters(), walk(self.layers), [X])
         floats = (t for t in held if isinstance(t, Tensor) and t.is_floating_point())
         return X.to(next(floats).dtype)

@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 
 from scratchdl import layers
+from scratchdl.layers.tying import tie_through_a_view
 from scratchdl.losses import CrossEntropy, SquaredError
 from scratchdl.models import Sequential
+from scratchdl.models.base import Network
 
 SMALLEST_VARIANCE = 1e-7  # of targets: their gradients are about this size too
 SMALLEST_FLOAT16 = 6e-8
@@ -35,6 +37,11 @@ def warn_if_squashed_twice(model: Any) -> None:
             "activation out.",
             stacklevel=4,
         )
+
+
+def warn_of_view_ties(model: Any) -> None:
+    if isinstance(model, Network) and (fault := tie_through_a_view(model)):
+        warnings.warn(fault, stacklevel=4)
 
 
 def warn_if_tiny(targets: Tensor, optimizer: Any) -> None:

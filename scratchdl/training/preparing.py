@@ -43,7 +43,7 @@ def prepare(
     origin, reading = origin_of(batches), reading_of(model)
     if origin is not None:
         reading = after_training_on(origin, reading)
-    keeps_names = _keeps_names(names, known)
+    keeps_names = bool(known) if reading.form == "text" else _keeps_names(names, known)
     feed = Feed(model, batches, reading, known if keeps_names else None, training=True)
 
     train_set, width = getattr(batches, "dataset", None), None
@@ -55,6 +55,7 @@ def prepare(
             width = _rehearse(model, *feed.read(train_set.images[:2], targets))
         cautions.warn_if_tiny(targets, optimizer)
     cautions.warn_if_squashed_twice(model)
+    cautions.warn_of_view_ties(model)
     try:
         if not keeps_names:
             _name_classes(model, names or getattr(origin, "classes", None), width)
@@ -118,9 +119,10 @@ def _rehearse(model: Any, images: Tensor, targets: Tensor) -> int:
         return evaluate(model, images, targets[:2].to(images.device))[1][0].numel()
     with torch.no_grad(), in_mode(model, training=False):
         outputs: Tensor = model(images)
-    if outputs.dim() == 2:  # otherwise the loss says what it needs
-        check_labels(targets.cpu(), outputs.shape[1])
-    return outputs[0].numel()
+    if outputs.dim() != targets.dim() + 1:
+        return outputs[0].numel()  # the loss will say what it needs
+    check_labels(targets.cpu(), outputs.shape[-1])
+    return outputs.shape[-1]
 
 
 def _check_held_out(

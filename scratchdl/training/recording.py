@@ -14,6 +14,7 @@ from scratchdl.training.history import DivergenceError, History
 from scratchdl.training.progress import Progress
 
 STEPS_BETWEEN_READS = 50
+MOST_OUTPUTS_HELD = 2_000_000  # with a large alphabet, 50 batches would be gigabytes
 HELD_OUT_NOT_FINITE = (
     "The loss on the validation or test set is not finite, though the weights are. "
     "Look for NaN or infinity in it: sd.Dataset(...) of it names the example."
@@ -40,7 +41,8 @@ class Recorder:
 
     def note_step(self, loss: Tensor, outputs: Tensor, labels: Tensor) -> None:
         self._unread.append((loss, outputs, labels))
-        if len(self._unread) == STEPS_BETWEEN_READS:
+        steps = len(self._unread)
+        if steps == STEPS_BETWEEN_READS or steps * outputs.numel() > MOST_OUTPUTS_HELD:
             self._read()
 
     def note_epoch(
@@ -84,15 +86,18 @@ class Recorder:
         if not steps:
             return
         losses, outputs, labels = zip(*steps, strict=True)
+        self._has_labels = self._has_labels and are_labels(outputs[0], labels[0])
         for loss, batch in zip(torch.stack(losses).tolist(), labels, strict=True):
             self._history.batch_loss.append(loss)
             if not math.isfinite(loss):
                 updated = len(self._history.batch_loss) > 1
                 raise self._divergence(f"The loss is not finite ({loss})", updated)
-            self._totals.add(loss * batch.shape[0], 0, batch.shape[0])
-        self._has_labels = self._has_labels and are_labels(outputs[0], labels[0])
-        if self._has_labels:
-            self._totals.add(0, count_correct(torch.cat(outputs), torch.cat(labels)), 0)
+            count = batch.numel() if self._has_labels else len(batch)
+            self._totals.add(loss * count, 0, count)
+        if self._has_labels:  # in sequences, each place counts as an example
+            rows = torch.cat([batch.flatten(0, -2) for batch in outputs])
+            answers = torch.cat([batch.flatten() for batch in labels])
+            self._totals.add(0, count_correct(rows, answers), 0)
         self._display.show_steps(self._history)
 
     def _divergence(self, symptom: str, updated: bool) -> DivergenceError:

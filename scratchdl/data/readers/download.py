@@ -2,38 +2,47 @@
 
 import os
 import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from scratchdl._bars import wants_bar
 from scratchdl._drafts import draft_beside
-from scratchdl.data.readers.catalogue import Entry
-from scratchdl.data.readers.idx import DataError, read_idx
+from scratchdl.data.readers.idx import DataError
 
 STALL_SECONDS = 8
 BACKOFF_SECONDS = 1.0  # the retries wait 0, 2 and 4 times this
 BUSY = 408, 429, 500, 502, 503, 504  # the HTTP statuses that may soon pass
 
 
-def download(entry: Entry, names: list[str], folder: Path) -> None:
-    """Put each of `names` in `folder` as an archive, trying each source in turn."""
-    missing, failures = list(names), []
-    for source in _sources(entry):
+@dataclass(frozen=True)
+class Wanted:
+    title: str
+    on_mirror: str  # their folder there
+    sources: tuple[str, ...]
+    files: Mapping[str, Callable[[Path], object]]  # each name, and what verifies it
+
+
+def download(wanted: Wanted, folder: Path) -> None:
+    """Put each of the files in `folder`, trying each source in turn."""
+    missing, failures = list(wanted.files), []
+    for source in _sources(wanted):
         try:
             while missing:
-                _fetch(f"{source}{missing[0]}.gz", entry, missing[0], folder)
+                _fetch(source, wanted, missing[0], folder)
                 missing.pop(0)
             return
         except DataError as fault:
-            failures.append(f"  {source}{missing[0]}.gz {fault}")
+            failures.append(f"  {source}{missing[0]} {fault}")
         except OSError as error:  # requests' errors are of this kind too
-            failures.append(f"  {source}{missing[0]}.gz failed: {error}")
+            failures.append(f"  {source}{missing[0]} failed: {error}")
     raise DataError(
         "\n".join(
             [
-                f"Could not download {entry.title}:",
+                f"Could not download {wanted.title}:",
                 *failures,
                 f"Put these files in {folder}:",
-                *(f"  {name}.gz" for name in missing),
+                *(f"  {name}" for name in missing),
                 "Or point root= or SCRATCHDL_DATA at a folder that has them. To work "
                 "offline on the small built-in sample, pass sample=True.",
             ]
@@ -41,19 +50,19 @@ def download(entry: Entry, names: list[str], folder: Path) -> None:
     )
 
 
-def _sources(entry: Entry) -> tuple[str, ...]:
+def _sources(wanted: Wanted) -> tuple[str, ...]:
     if mirror := os.environ.get("SCRATCHDL_MIRROR"):
-        return (f"{mirror.rstrip('/')}/{entry.folder}/raw/",)
-    return entry.sources
+        return (f"{mirror.rstrip('/')}/{wanted.on_mirror}/",)
+    return wanted.sources
 
 
-def _fetch(url: str, entry: Entry, name: str, folder: Path) -> None:
+def _fetch(source: str, wanted: Wanted, name: str, folder: Path) -> None:
     """Only a verified file gets its real name, so a failure leaves nothing behind."""
-    print(f"Downloading {entry.title}'s {name}.gz", file=sys.stderr)
-    target = folder / f"{name}.gz"
+    print(f"Downloading {wanted.title}'s {name}", file=sys.stderr)
+    target = folder / name
     with draft_beside(target) as draft:
-        _copy(url, draft)
-        read_idx(draft, entry, name)
+        _copy(source + name, draft)
+        wanted.files[name](draft)
         if not os.path.lexists(target):  # another process may have been quicker
             draft.replace(target)
 

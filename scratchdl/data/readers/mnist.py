@@ -1,7 +1,7 @@
 """Loading MNIST and Fashion-MNIST."""
 
-import os
 import warnings
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from scratchdl._checks import choose, height_and_width
+from scratchdl._checks import height_and_width
 from scratchdl.data.dataset import Dataset
 from scratchdl.data.readers.catalogue import FASHION_MNIST, FILE_NAMES, MNIST, Entry
-from scratchdl.data.readers.download import download
+from scratchdl.data.readers.download import Wanted, download
 from scratchdl.data.readers.idx import DataError, read_idx
 from scratchdl.data.readers.memory import check_fits
+from scratchdl.data.readers.settings import Root, root_folder, wants_sample
 
-Root = str | os.PathLike[str] | None
 Size = int | tuple[int, int] | None
 Bytes = NDArray[np.uint8]
 
@@ -70,10 +70,8 @@ def _load(
     entry: Entry, root: Root, resize: Size, sample: bool | None
 ) -> tuple[Dataset, Dataset]:
     size = None if resize is None else _checked_size(resize)
-    if sample is None:
-        setting = os.environ.get("SCRATCHDL_SAMPLE") or "0"
-        sample = choose("SCRATCHDL_SAMPLE", setting, {"0": False, "1": True})
-    arrays = _read_sample(entry) if sample else _read_full(entry, _root_folder(root))
+    sample = wants_sample(sample)
+    arrays = _read_sample(entry) if sample else _read_full(entry, root_folder(root))
     train_images, train_labels, test_images, test_labels = arrays
     if size is not None:
         count = len(train_images) + len(test_images)
@@ -83,14 +81,6 @@ def _load(
         Dataset(_resized(train_images, size), train_labels, entry.classes),
         Dataset(_resized(test_images, size), test_labels, entry.classes),
     )
-
-
-def _root_folder(root: Root) -> Path:
-    if root := root or os.environ.get("SCRATCHDL_DATA"):
-        return Path(root).expanduser()
-    import platformdirs
-
-    return Path(platformdirs.user_cache_dir("scratchdl"))
 
 
 def _read_sample(entry: Entry) -> list[Bytes]:
@@ -103,7 +93,9 @@ def _read_full(entry: Entry, root: Path) -> list[Bytes]:
     found = {name: _find(entry, name, root) for name in FILE_NAMES}
     if missing := [name for name, array in found.items() if array is None]:
         folder = root / entry.folder / "raw"
-        download(entry, missing, folder)
+        checks = {f"{n}.gz": partial(read_idx, entry=entry, name=n) for n in missing}
+        wanted = Wanted(entry.title, f"{entry.folder}/raw", entry.sources, checks)
+        download(wanted, folder)
         found |= {
             name: read_idx(folder / f"{name}.gz", entry, name) for name in missing
         }
