@@ -33,6 +33,7 @@ nav:
       - One step through the source: reference/one-step.md
       - Notation: reference/notation.md
       - Data: reference/data.md
+      - Text: reference/text.md
       - Functions and losses: reference/functions.md
       - Layers: reference/layers.md
       - Models: reference/models.md

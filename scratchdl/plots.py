@@ -220,17 +220,20 @@ def confusion_matrix(counts: Tensor, classes: Sequence[str] | None = None) -> Fi
             f"sd.confusion_matrix gives, not shape {tuple(counts.shape)}."
         )
     counts, names = counts.cpu(), _names(range(k), classes, k)
+    names = [name if name.strip() else repr(name) for name in names]  # as in a text
+    size = min(10, 270 / k)  # in points, so that they do not overlap
+    slant = {"rotation": 45, "ha": "right"} if size == 10 else {"rotation": 90}
     with _figure(1, 1, height=5.0) as (figure, (axes,)):
         image = axes.imshow(counts.numpy(), cmap="Blues", vmin=0)
-        axes.set_xticks(range(k), names, rotation=45, ha="right", parse_math=False)
-        axes.set_yticks(range(k), names, parse_math=False)
+        axes.set_xticks(range(k), names, size=size, parse_math=False, **slant)
+        axes.set_yticks(range(k), names, size=size, parse_math=False)
         axes.set(xlabel="predicted class", ylabel="true class")
         axes.grid(False)
         for row, column in counts.nonzero().tolist() if k <= 15 else []:
             count = counts[row, column].item()
             colour = "white" if count > 0.6 * counts.max() else "black"
             axes.text(column, row, count, ha="center", va="center", c=colour, size=9)
-        figure.colorbar(image, label="images", shrink=0.8)
+        figure.colorbar(image, label="examples", shrink=0.8)
     return figure
 
 

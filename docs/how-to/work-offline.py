@@ -2,12 +2,13 @@
 r"""
 # Work offline or behind a proxy
 
-The package uses the network for one thing: to download MNIST or Fashion-MNIST the first
-time that you load it.
+The package uses the network for one thing: to download MNIST, Fashion-MNIST or Tiny
+Shakespeare the first time that you load it.
 
 ## Use the sample
 
-A small part of each data set ships with the package. It is enough to run any code on this
+A small part of each set of images ships with the package, and Python's own help text
+stands in for Shakespeare. That is enough to run any code on this
 site, though not to reach its accuracies. The package uses it only when you ask, with
 `sample=True` or by setting `SCRATCHDL_SAMPLE=1`.
 """
@@ -24,7 +25,7 @@ r"""
 
 Copy them from another machine, and pass their root as `root=` or set `SCRATCHDL_DATA`. The
 layout is torchvision's, so its data folder works as it is. `FashionMNIST/raw/` holds files
-of the same four names.
+of the same four names, and the plays are `TinyShakespeare/input.txt`.
 
 ```{ .text .no-copy }
 root/MNIST/raw/train-images-idx3-ubyte.gz
@@ -33,7 +34,7 @@ root/MNIST/raw/train-images-idx3-ubyte.gz
                t10k-labels-idx1-ubyte.gz
 ```
 
-A file may be unpacked, spelled `images.idx3`, or inside a folder of its own name, as Kaggle
+An image file may be unpacked, spelled `images.idx3`, or inside a folder of its own name, as Kaggle
 has it. The four may also lie straight in the root. Each is verified by checksum. A wrong or
 truncated one is named in a [`DataError`][scratchdl.DataError], and is never changed or
 deleted.
@@ -43,7 +44,7 @@ deleted.
 Downloads honour the usual `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` variables. If your proxy
 has its own certificate, point `REQUESTS_CA_BUNDLE` at it.
 
-To download from a server of your own, lay the `.gz` files out there as above, and set
+To download from a server of your own, lay the files out there as above, and set
 `SCRATCHDL_MIRROR` to the root's URL. A source that answers that it is busy, as with a 503,
 is tried four times over six seconds. One that drops a request, or leaves it unanswered for
 eight seconds, is tried twice. After any other failure the next source is tried at once.

@@ -53,4 +53,5 @@ def _places(tensor: Tensor) -> Tensor:
     """Where in its memory each entry lies."""
     size = tensor.untyped_storage().nbytes() // tensor.element_size()
     everywhere = torch.arange(size, device="cpu")
-    return everywhere.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+    layout = tensor.shape, tensor.stride(), tensor.storage_offset()
+    return everywhere.as_strided(*layout).flatten()

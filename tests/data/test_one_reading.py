@@ -116,9 +116,9 @@ def test_a_test_set_that_guessed_another_scale_is_read_again():
 )
 def test_token_ids_are_not_divided_in_silence(width, dtype):
     ids = np.random.default_rng(0).integers(70, size=(200, width), dtype=dtype)
-    with pytest.warns(UserWarning, match="token ids.*scale=1"):
+    with pytest.warns(UserWarning, match="token ids.*tokens=True"):
         sd.Dataset(ids)
-    assert sd.Dataset(ids, scale=1).images.equal(torch.tensor(ids).float())
+    assert_close(sd.Dataset(ids, tokens=True).images, torch.tensor(ids).long())
 
 
 @pytest.mark.parametrize(("reading", "divisor"), [({}, 255), ({"scale": 200}, 200)])
