@@ -5,6 +5,7 @@ import math
 from torch import Tensor
 
 from scratchdl import functional
+from scratchdl._checks import choose
 from scratchdl.layers.layer import Layer
 
 
@@ -73,18 +74,47 @@ class GELU(Layer):
 
     Two inputs can give one output, so the cache must hold $X$ and not $A$.
 
+    GPT-2 was trained with a close copy of $\Phi$, which then takes its place, as the
+    copy's slope takes that of $\varphi$. With $a = \sqrt{2 / \pi}$ and $c = 0.044715$:
+
+    $$\begin{aligned}
+    u &= a\,(x + c\,x^3) \\
+    \Phi(x) &\approx (1 + \tanh u) / 2 = \sigma(2u) \\
+    \varphi(x) &\approx 2a\,(1 + 3c\,x^2)\,\sigma'(2u)
+    \end{aligned}$$
+
+    Args:
+        approximate: `"none"` for $\Phi$ itself, or `"tanh"` for the copy.
+
     Examples:
-        >>> layers.GELU().forward(torch.tensor([[-1.0, 1.0]]), training=True)[0]
+        >>> X = torch.tensor([[-1.0, 1.0]])
+        >>> layers.GELU().forward(X, training=True)[0]
         tensor([[-0.1587,  0.8413]])
+        >>> layers.GELU(approximate="tanh").forward(X, training=True)[0]
+        tensor([[-0.1588,  0.8412]])
     """
+
+    approximate = "none"  # for model files that do not say
+    _A, _C = math.sqrt(2 / math.pi), 0.044715
+
+    def __init__(self, approximate: str = "none") -> None:
+        choose("approximate", approximate, dict.fromkeys(["none", "tanh"]))
+        self.approximate = approximate
 
     def forward(
         self, X: Tensor, *, training: bool
     ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-        Phi = (1 + (X / math.sqrt(2)).erf()) / 2
+        if self.approximate == "tanh":
+            Phi = functional.sigmoid(2 * self._A * (X + self._C * X**3))
+        else:
+            Phi = (1 + (X / math.sqrt(2)).erf()) / 2
         return X * Phi, (X, Phi)
 
     def backward(self, G: Tensor, cache: tuple[Tensor, Tensor]) -> Tensor:
         X, Phi = cache
-        phi = (-X * X / 2).exp() / math.sqrt(2 * math.pi)
+        if self.approximate == "tanh":
+            slope = functional.sigmoid_derivative(Phi)
+            phi = 2 * self._A * (1 + 3 * self._C * X * X) * slope
+        else:
+            phi = (-X * X / 2).exp() / math.sqrt(2 * math.pi)
         return G * (Phi + X * phi)

@@ -57,12 +57,15 @@ class Linear(Weighted):
 
     def _check(self, X: Tensor) -> None:
         if X.dim() < 2 or X.shape[-1] != self.in_features:
-            size = X.shape[1:].numel()
+            size, d = X.shape[1:].numel(), X.shape[-1:].numel()
+            flatten = f"layers.Flatten() before it, with in_features {size}."
             remedy = {
                 0: "Give it a batch.",
                 1: "Give one example as X[None], or one value each as X[:, None].",
                 2: f"Make its in_features {size}.",
-            }.get(X.dim(), f"Put layers.Flatten() before it, with in_features {size}.")
+                3: f"For sequences (n, T, d), make its in_features {d}. For images, "
+                f"put {flatten}",
+            }.get(X.dim(), f"Put {flatten}")
             raise ValueError(
                 f"{self} expects shape (n, {self.in_features}), but got "
                 f"{tuple(X.shape)}. {remedy}"

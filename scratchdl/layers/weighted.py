@@ -1,4 +1,4 @@
-"""What `Linear` and `Conv2d` share: a weight, a bias, and how they start."""
+"""How weights start, and how a model's seed fixes those that are still new."""
 
 import math
 
@@ -8,8 +8,9 @@ from torch import Tensor
 from scratchdl._random import make_generator, normal
 from scratchdl.layers.layer import Layer
 
-# Noted on a weight that no seed has fixed. If its sum is another, it has been changed.
-UNSEEDED_SUM = "unseeded_sum"
+# Noted on a weight that no seed has fixed: its standard deviation, and its sum. If its
+# sum is another, it has been changed.
+UNSEEDED = "unseeded"
 
 
 class Weighted(Layer):
@@ -19,20 +20,35 @@ class Weighted(Layer):
     bias: Tensor | None
 
     def __init__(self, shape: tuple[int, ...], bias: bool) -> None:
-        self.weight = he_weights(shape, make_generator(None))
+        self.weight = new_weights(shape, _he_std(shape))
         self.bias = torch.zeros(shape[0]) if bias else None
-        setattr(self.weight, UNSEEDED_SUM, _sum(self.weight))
 
     def reseed(self, generator: torch.Generator) -> None:
         """Draw the weights again, unless they were seeded, trained, set or loaded."""
-        drawn = vars(self.weight).pop(UNSEEDED_SUM, None)
-        if drawn is not None and drawn == _sum(self.weight):
-            self.weight.detach().copy_(he_weights(self.weight.shape, generator))
+        draw_again(self.weight, generator)
 
 
 def he_weights(shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
     """Normal, with standard deviation sqrt(2 / d) for a unit with d inputs."""
-    return math.sqrt(2 / math.prod(shape[1:])) * normal(shape, generator)
+    return _he_std(shape) * normal(shape, generator)
+
+
+def _he_std(shape: tuple[int, ...]) -> float:
+    return math.sqrt(2 / math.prod(shape[1:]))
+
+
+def new_weights(shape: tuple[int, ...], std: float) -> Tensor:
+    """Normal, with a note that lets `draw_again` replace them once."""
+    weight = std * normal(shape, make_generator(None))
+    setattr(weight, UNSEEDED, (std, _sum(weight)))
+    return weight
+
+
+def draw_again(weight: Tensor, generator: torch.Generator) -> None:
+    """In place, so that a tie holds. Weights that are no longer new are kept."""
+    std, drawn = vars(weight).pop(UNSEEDED, (None, None))
+    if std is not None and drawn == _sum(weight):
+        weight.detach().copy_(std * normal(weight.shape, generator))
 
 
 def _sum(weight: Tensor) -> float:

@@ -48,7 +48,7 @@ def main():
     from threadpoolctl import threadpool_info
 
     import scratchdl as sd
-    from tests.benchmarks import convolution, loading, scaling
+    from tests.benchmarks import convolution, loading, scaling, sequences
     from tests.benchmarks.contenders import Recipe
 
     parser = argparse.ArgumentParser(description=__doc__)
@@ -59,6 +59,7 @@ def main():
             Recipe("Softmax regression", 256, *sd.load_fashion_mnist()), n
         ),
         "convolution": convolution.report,
+        "sequences": sequences.report,
         "scale": scaling.report,
         "loading": loading.report,
     }
