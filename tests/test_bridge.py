@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import torch
 from torch import nn
@@ -5,6 +7,7 @@ from torch.nn import functional as F
 from torch.testing import assert_close
 
 import scratchdl as sd
+from scratchdl import layers
 from tests.custom import Swish, every_layer, fit
 
 
@@ -46,7 +49,17 @@ class Shifted(nn.ReLU):
 @pytest.mark.parametrize(
     ("module", "name"),
     [
-        (nn.LayerNorm(3), "LayerNorm"),
+        (nn.GroupNorm(1, 3), "GroupNorm"),
+        (nn.LayerNorm((2, 3)), "normalized_shape"),
+        (nn.LayerNorm(3, bias=False), "bias"),
+        (nn.LayerNorm(3, elementwise_affine=False), "elementwise_affine"),
+        (nn.Embedding(3, 2, padding_idx=0), "padding_idx"),
+        (nn.Embedding(3, 2, max_norm=1), "max_norm"),
+        (nn.Embedding(3, 2, scale_grad_by_freq=True), "scale_grad_by_freq"),
+        (nn.Embedding(3, 2, sparse=True), "sparse"),
+        (nn.RNN(2, 2), "RNN"),
+        (nn.LSTM(2, 2), "LSTM"),
+        (nn.MultiheadAttention(2, 1), "MultiheadAttention"),
         (Shifted(), "Shifted"),
         (nn.Softmax(1), "leave it out"),
         (nn.Conv2d(2, 2, 3, dilation=2), "dilation"),
@@ -55,7 +68,6 @@ class Shifted(nn.ReLU):
         (nn.MaxPool2d(2, ceil_mode=True), "ceil_mode"),
         (nn.BatchNorm1d(2, affine=False), "affine"),
         (nn.BatchNorm1d(2, momentum=None), "momentum"),
-        (nn.GELU("tanh"), "approximate"),
         (nn.Flatten(0), "start_dim"),
         (nn.Sequential(*[nn.Linear(2, 2)] * 2), "twice"),
     ],
@@ -68,3 +80,53 @@ def test_a_module_with_no_twin_is_named(module, name):
 def test_a_layer_with_no_twin_is_named():
     with pytest.raises(TypeError, match=r"Swish\(\) has no twin"):
         sd.to_torch(sd.Sequential(Swish(2)))
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        layers.Positions(3, 2),
+        layers.RNN(2, 2),
+        layers.LSTM(2, 2),
+        layers.SelfAttention(2, 1),
+    ],
+    ids=repr,
+)
+def test_a_layer_for_sequences_with_no_twin_is_named(layer):
+    with pytest.raises(TypeError, match=f"{re.escape(repr(layer))} has no twin"):
+        sd.to_torch(sd.Sequential(layers.Residual(layer)))
+
+
+def test_a_model_of_tokens_comes_from_torch_and_goes_back_with_what_was_frozen():
+    module = nn.Sequential(
+        nn.Embedding.from_pretrained(torch.randn(5, 3)),
+        nn.LayerNorm(3, eps=0.1),
+        nn.GELU("tanh"),
+        nn.Linear(3, 5),
+    ).double()
+    module[1].bias.requires_grad_(False).normal_()
+    model, tokens = sd.from_torch(module), torch.randint(5, (2, 4))
+    back = sd.to_torch(model)
+    assert_close([model.logits(tokens), back(tokens)], [module(tokens)] * 2)
+    assert len(model.parameters()) == 3 and repr(back) == repr(module)
+    is_learned = [p.requires_grad for p in back.parameters()]
+    assert is_learned == [False, True, False, True, True]
+
+
+@pytest.mark.parametrize("view", [lambda W: W, lambda W: W.T, lambda W: W[1:]])
+def test_a_tie_is_refused_by_name_in_both_directions(view):
+    embedding, linear = layers.Embedding(3, 3), layers.Linear(3, 3, bias=False)
+    model = sd.Sequential(embedding, layers.Residual(linear))
+    module = sd.to_torch(model)
+    linear.weight = view(embedding.weight)
+    with pytest.raises(ValueError, match=r"twice, by Embedding.* and by Linear"):
+        sd.to_torch(model)
+    module[1][0].weight = nn.Parameter(view(module[0].weight.detach()))
+    with pytest.raises(TypeError, match=r"twice, as 0\.weight and as 1\.0\.weight"):
+        sd.from_torch(module)
+
+
+def test_parameters_that_only_lie_in_one_buffer_are_not_tied():
+    module = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2))
+    nn.utils.vector_to_parameters(torch.randn(12), module.parameters())
+    assert len(sd.from_torch(module).parameters()) == 4

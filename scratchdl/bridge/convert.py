@@ -1,13 +1,15 @@
 """Copying a model into torch.nn's layers and back: exactly, or not at all."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from scratchdl._state import own_methods
 from scratchdl.bridge.twins import layer_twins, module_twins
 from scratchdl.layers import Layer, Residual
+from scratchdl.layers.chain import Chain
 from scratchdl.losses import Loss
 from scratchdl.models import MLP, Sequential
 
@@ -21,14 +23,19 @@ def to_torch(model: Sequential | MLP) -> nn.Sequential:
             its input to the output of its layers.
 
     Raises:
-        TypeError: A layer or a `forward` of your own has no twin in `torch.nn`.
+        TypeError: A layer or a `forward` of your own has no twin in `torch.nn`. Nor
+            have `Positions`, `RNN`, `LSTM` and `SelfAttention`: PyTorch's versions of
+            the last three cannot stand in an `nn.Sequential`.
+        ValueError: A parameter is used twice. The copies would not be tied.
 
     Examples:
         >>> sd.to_torch(sd.Sequential(layers.Linear(4, 3), layers.BatchNorm(3)))[0]
         Linear(in_features=4, out_features=3, bias=True)
     """
     with torch.random.fork_rng(devices=[]):  # a new layer or module draws weights
-        return nn.Sequential(*module_twins(_layers_of(model))).eval()
+        chain = _layers_of(model)
+        _refuse_ties(chain)
+        return nn.Sequential(*module_twins(chain)).eval()
 
 
 def _layers_of(model: object) -> Sequence[Layer]:
@@ -45,8 +52,39 @@ def _layers_of(model: object) -> Sequence[Layer]:
             "layers with sd.to_torch(sd.Sequential(*model.layers)), and call them from "
             "a module of your own."
         )
-    model.parameters()  # refuses one that is used twice
     return model.layers
+
+
+def _refuse_ties(chain: Sequence[Layer]) -> None:
+    uses = list(_uses_of_parameters(chain))
+    for (first, a), (second, b) in combinations(uses, 2):
+        if _are_tied(a, b):
+            raise ValueError(
+                f"A parameter is used twice, by {first} and by {second}, and their "
+                "copies would not be tied. Give one of them a clone of it, convert "
+                "the model, and tie the two modules."
+            )
+
+
+def _uses_of_parameters(chain: Sequence[Layer]) -> Iterator[tuple[Layer, Tensor]]:
+    for layer in chain:
+        if isinstance(layer, Chain):
+            yield from _uses_of_parameters(layer.layers)
+        else:
+            yield from ((layer, parameter) for parameter in layer.parameters())
+
+
+def _are_tied(a: Tensor, b: Tensor) -> bool:
+    """Whether they are one tensor, or views that have an entry in common."""
+    memory = a.untyped_storage().data_ptr()  # 0 on the meta device
+    if a is b or not memory or memory != b.untyped_storage().data_ptr():
+        return a is b
+    size = a.untyped_storage().nbytes() // a.element_size()
+    places = torch.arange(size, device="cpu")
+    of_a, of_b = (
+        places.as_strided(t.shape, t.stride(), t.storage_offset()) for t in (a, b)
+    )
+    return bool(torch.isin(of_a, of_b).any())
 
 
 def from_torch(module: nn.Module, *, loss: str | Loss = "cross_entropy") -> Sequential:
@@ -67,10 +105,12 @@ def from_torch(module: nn.Module, *, loss: str | Loss = "cross_entropy") -> Sequ
     """
     if not isinstance(module, nn.Module):
         raise TypeError(f"from_torch takes an nn.Module, not {type(module).__name__}.")
-    tensors = module.state_dict(keep_vars=True).values()
-    if len({t.data_ptr() or id(t) for t in tensors}) < len(tensors):
-        raise TypeError(
-            "The module uses a tensor twice, which has no twin here. Give each "
-            "place its own layer, or train the module as it is with sd.train."
-        )
+    tensors = module.state_dict(keep_vars=True).items()
+    for (first, a), (second, b) in combinations(tensors, 2):
+        if _are_tied(a, b):
+            raise TypeError(
+                f"The module uses a tensor twice, as {first} and as {second}, and "
+                "their copies would not be tied. Give each place its own layer and "
+                "tie ours afterwards, or train the module as it is with sd.train."
+            )
     return Sequential(*layer_twins(module), loss=loss)

@@ -33,7 +33,17 @@ TWINS: dict[type[nn.Module], tuple[type[Layer], Sequence[str], dict[str, Any]]] 
     nn.ReLU: (layers.ReLU, (), {}),
     nn.Sigmoid: (layers.Sigmoid, (), {}),
     nn.Tanh: (layers.Tanh, (), {}),
-    nn.GELU: (layers.GELU, (), {"approximate": "none"}),
+    nn.GELU: (layers.GELU, ("approximate",), {}),
+    nn.Embedding: (
+        layers.Embedding,
+        ("num_embeddings", "embedding_dim"),
+        {"padding_idx": None, "max_norm": None, "scale_grad_by_freq": 0, "sparse": 0},
+    ),
+    nn.LayerNorm: (
+        layers.LayerNorm,
+        ("normalized_shape", "eps"),
+        {"elementwise_affine": 1},
+    ),
 }
 LEARNED = "weight", "bias"
 TENSORS = *LEARNED, "running_mean", "running_var"
@@ -81,6 +91,9 @@ def layer_twins(module: Any) -> list[Layer]:
         return [twin]
     if kind in (nn.Softmax, nn.LogSoftmax):
         raise _no_twin(kind.__name__, "The loss applies it, so leave it out")
+    if kind in (nn.RNN, nn.LSTM, nn.MultiheadAttention):
+        what = f"{kind.__name__}, which returns more than its output,"
+        raise _no_twin(what, "Copy its weights into one of our layers")
     if kind not in TWINS:
         raise _no_twin(kind.__name__)
     layer_kind, shared, required = TWINS[kind]
@@ -90,6 +103,8 @@ def layer_twins(module: Any) -> list[Layer]:
     arguments = {name: getattr(module, name) for name in shared}
     if isinstance(arguments.get("padding"), str):
         arguments["padding"] = _padding_of(module)
+    if kind is nn.LayerNorm:
+        arguments["normalized_shape"] = _width_of(module)
     try:
         layer = layer_kind(**arguments)
     except ValueError as error:
@@ -108,6 +123,14 @@ def _padding_of(module: nn.Conv2d) -> tuple[int, ...]:
     if any(side % 2 == 0 for side in module.kernel_size):
         raise _no_twin("Conv2d with padding='same' and an even kernel")
     return tuple(side // 2 for side in module.kernel_size)
+
+
+def _width_of(module: nn.LayerNorm) -> int:
+    if len(module.normalized_shape) != 1:
+        raise _no_twin(f"LayerNorm with normalized_shape={module.normalized_shape}")
+    if module.bias is None:
+        raise _no_twin("LayerNorm with bias=False")
+    return module.normalized_shape[0]
 
 
 def _no_twin(what: str, remedy: str = "Replace it") -> TypeError:

@@ -15,12 +15,23 @@ from scratchdl.layers.weighted import new_weights
 
 
 class AttentionCache(NamedTuple):
+    r"""What `SelfAttention.forward` returns beside its output.
+
+    Attributes:
+        X: The input, shape `(n, T, d)`.
+        Q: The queries, divided by $\sqrt{d_h}$, shape `(n, heads, T, d_h)`.
+        K: The keys, of that shape too.
+        V: The values, of that shape too.
+        P: The attention weights, shape `(n, heads, T, T)`.
+        joined: The heads' outputs side by side, shape `(n, T, d)`.
+    """
+
     X: Tensor
-    Q: Tensor  # (n, heads, T, d_h), as are K and V. Q is divided by sqrt(d_h).
+    Q: Tensor
     K: Tensor
     V: Tensor
-    P: Tensor  # (n, heads, T, T): the attention weights
-    joined: Tensor  # (n, T, d): the heads' outputs, side by side
+    P: Tensor
+    joined: Tensor
 
 
 class SelfAttention(Layer):

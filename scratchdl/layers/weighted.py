@@ -20,21 +20,13 @@ class Weighted(Layer):
     bias: Tensor | None
 
     def __init__(self, shape: tuple[int, ...], bias: bool) -> None:
-        self.weight = new_weights(shape, _he_std(shape))
+        d = math.prod(shape[1:])  # the inputs of one unit
+        self.weight = new_weights(shape, std=math.sqrt(2 / d))
         self.bias = torch.zeros(shape[0]) if bias else None
 
     def reseed(self, generator: torch.Generator) -> None:
         """Draw the weights again, unless they were seeded, trained, set or loaded."""
         draw_again(self.weight, generator)
-
-
-def he_weights(shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
-    """Normal, with standard deviation sqrt(2 / d) for a unit with d inputs."""
-    return _he_std(shape) * normal(shape, generator)
-
-
-def _he_std(shape: tuple[int, ...]) -> float:
-    return math.sqrt(2 / math.prod(shape[1:]))
 
 
 def new_weights(shape: tuple[int, ...], std: float) -> Tensor:

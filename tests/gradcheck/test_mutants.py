@@ -9,6 +9,7 @@ from tests.gradcheck.pieces import verdicts, with_method, written
 
 SEEDS = 0, 1, 42
 ROWS, IMAGES = (4, 4), (2, 2, 4, 4)  # square, so that a wrong axis keeps the shape
+SEQUENCES = (2, 4, 4)
 
 LAYERS = {
     layers.ReLU: (layers.ReLU, ROWS),
@@ -23,12 +24,18 @@ LAYERS = {
     layers.MaxPool2d: (lambda: layers.MaxPool2d(2), IMAGES),
     layers.Residual: (lambda: layers.Residual(layers.Tanh()), ROWS),
     layers.Standardize: (lambda: layers.Standardize(torch.rand(9, 4)), ROWS),
+    layers.Embedding: (lambda: layers.Embedding(4, 4), ROWS),
+    layers.Positions: (lambda: layers.Positions(4, 4), SEQUENCES),
+    layers.LayerNorm: (lambda: layers.LayerNorm(4), SEQUENCES),
+    layers.RNN: (lambda: layers.RNN(4, 4), SEQUENCES),
+    layers.LSTM: (lambda: layers.LSTM(4, 4), SEQUENCES),
+    layers.SelfAttention: (lambda: layers.SelfAttention(4, 2, True), SEQUENCES),
 }
 LOSSES = [sd.CrossEntropy(), sd.CrossEntropy(0.1), sd.SquaredError(), sd.MSE()]
 MISTAKES = {
     "factor": lambda gradient: gradient / 2,
     "sign": lambda gradient: -gradient,
-    "axis": lambda g: g.transpose(-1, -2) if g.dim() > 1 else g.flip(0),
+    "axis": lambda g: g.mT if g.dim() > 1 and g.mT.shape == g.shape else g.flip(0),
     "mask": lambda gradient: gradient * (gradient.abs() < gradient.abs().max()),
 }
 
@@ -60,7 +67,8 @@ def test_no_layer_is_left_out():
 def test_a_layer_passes_and_each_gradient_of_its_mutants_fails(kind, seed):
     make, shape = LAYERS[kind]
     torch.manual_seed(seed)
-    X, layer = torch.randn(shape), make()
+    X = torch.randint(4, shape) if kind is layers.Embedding else torch.randn(shape)
+    layer = make()
     assert sd.check_layer(layer, X)
     for name, mistake in MISTAKES.items():
         report = sd.check_layer(spoiled_layer(layer, mistake), X)

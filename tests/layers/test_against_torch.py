@@ -86,6 +86,7 @@ def test_linear_flatten_and_activations(draw):
     assert_twins(layers.Linear(*settings), nn.Linear(*settings), X)
     for name in ("Flatten", "ReLU", "Sigmoid", "Tanh", "GELU"):
         assert_twins(getattr(layers, name)(), getattr(nn, name)(), X)
+    assert_twins(layers.GELU(approximate="tanh"), nn.GELU(approximate="tanh"), X)
 
 
 @seeds
@@ -98,6 +99,81 @@ def test_residual(draw):
     ours = layers.Residual(layers.Linear(d, h), layers.Tanh(), layers.Linear(h, d))
     theirs = Block(nn.Linear(d, h), nn.Tanh(), nn.Linear(h, d))
     assert_twins(ours, theirs, torch.randn(draw(1, 4), d))
+
+
+class Calling(nn.Module):
+    """For a module that does not take one tensor and return one."""
+
+    def __init__(self, module, call):
+        super().__init__()
+        self.module, self.call = module, call
+
+    def forward(self, X):
+        return self.call(self.module, X)
+
+
+@pytest.fixture
+def sequences(draw, seed):
+    """Makes a batch of a given width. Every fifth seed has a single step."""
+    return lambda d: torch.randn(draw(1, 3), draw(2, 7) if seed % 5 else 1, d)
+
+
+@seeds
+@pytest.mark.parametrize("dtype", [torch.int64, torch.uint8, torch.float64])
+def test_embedding_with_repeated_and_absent_tokens(draw, dtype):
+    k, d = draw(1, 7), draw(1, 5)
+    tokens = torch.randint(k, [draw(1, 5) for _ in range(draw(1, 3))])
+    layer, module = layers.Embedding(k, d), nn.Embedding(k, d).double()
+    layer.weight = module.weight.detach().clone()
+    expected = module(tokens)
+    expected.backward(G := torch.randn_like(expected))
+    for _ in range(2):
+        A, cache = layer.forward(tokens.to(dtype), training=True)
+        assert_close(
+            [A, layer.backward(G, cache), layer.weight.grad],
+            [expected, torch.zeros(tokens.shape).double(), module.weight.grad],
+            rtol=1e-9,
+            atol=1e-10,
+        )
+
+
+@seeds
+def test_positions(draw, sequences):
+    X = sequences(d := draw(1, 5))
+    T = X.shape[1]
+    longest = T + draw(0, 2)
+    module = Calling(nn.Embedding(longest, d), lambda m, X: X + m(torch.arange(T)))
+    assert_twins(layers.Positions(longest, d), module, X)
+
+
+@seeds
+def test_layer_norm(draw, sequences):
+    settings = draw(1, 7), 10 ** -draw(2, 5)
+    X = 5 + 3 * sequences(settings[0])
+    for given in (X, X[0], X[None]):
+        assert_twins(layers.LayerNorm(*settings), nn.LayerNorm(*settings), given)
+
+
+@seeds
+@pytest.mark.parametrize("name", ["RNN", "LSTM"])
+def test_recurrent_layers(draw, sequences, name):
+    d, h = draw(1, 5), draw(1, 5)
+    module = Calling(getattr(nn, name)(d, h, batch_first=True), lambda m, X: m(X)[0])
+    assert_twins(getattr(layers, name)(d, h), module, sequences(d))
+
+
+@seeds
+@pytest.mark.parametrize("causal", [False, True])
+def test_self_attention(draw, sequences, seed, causal):
+    heads = 1 + seed % 3
+    X = sequences(d := heads * draw(1, 3))
+    mask = torch.ones(X.shape[1], X.shape[1]).triu(1).bool() if causal else None
+    layer = layers.SelfAttention(d, heads, causal)
+    theirs = nn.MultiheadAttention(d, heads, batch_first=True)
+    assert_twins(layer, Calling(theirs, lambda m, X: m(X, X, X, attn_mask=mask)[0]), X)
+    X = X.double()
+    _, P = theirs(X, X, X, attn_mask=mask, average_attn_weights=False)
+    assert_close(layer.forward(X, training=False)[1].P, P)
 
 
 @pytest.mark.parametrize("p", [0, 0.25, 0.9])
