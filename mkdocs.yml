@@ -117,11 +117,8 @@ plugins:
             show_source: true
             signature_crossrefs: true
             line_length: 76
-  - mkdocs-jupyter:
+  - mkdocs-jupyter: # here it only makes these files pages; worker.py has it run them
       include: ["tutorials/*.py", "how-to/*.py"]
-      execute: true
-      allow_errors: false
-      ignore_h1_titles: true # or the sidebar loses the numbers above
       cache: false # it would miss changes to the package; see page_cache.py
 
 hooks:

@@ -12,6 +12,8 @@ from mkdocs.utils import get_relative_url
 from runs import Run
 
 PLACEHOLDER = re.compile(r"\{\{ (?:([\w-]+)\.)?(\w+) \}\}")
+RESULTS_TABLE = "{{ results_table }}"
+PENDING = '<span class="pending">pending</span>'
 SAMPLE_BANNER = """!!! warning "Built on the sample data"
     The full data sets were not available, so the numbers and plots here come from a
     few thousand images. They are worse than the full results, and may not bear out
@@ -25,14 +27,16 @@ def page_markdown(run: Run, page_url: str) -> str:
     for cell in run.cells:
         blocks = [cell.source] if cell.kind == "prose" else []
         if cell.kind in ("code", "solution"):
-            blocks.append(_fence(cell.source, "python"))
+            blocks.append(fence(cell.source, "python"))
         for output in cell.outputs:
             if output["kind"] == "figure":
                 blocks.append(figure_html(output, page_url))
             elif output["kind"] == "markdown":
                 blocks.append(output["text"])
             elif output["kind"] == "stdout":
-                blocks.append(_fence(output["text"], "{ .text .no-copy .output }"))
+                blocks.append(fence(output["text"], "{ .text .no-copy .output }"))
+            elif output["kind"] == "error":
+                blocks.append(fence(output["text"], "{ .text .error #failure }"))
         # Indented, a solution falls inside the folded block that the prose opened.
         indent = "    " if cell.kind == "solution" else ""
         parts += [textwrap.indent(block, indent) for block in blocks]
@@ -45,16 +49,32 @@ def fill(
     """Fill in `{{ name }}` from this page's run, `{{ page.name }}` from another's."""
 
     def replacement(match: re.Match[str]) -> str:
-        if match[0] == "{{ results_table }}":
+        if match[0] == RESULTS_TABLE:
             return _results_table(runs, uri)
-        for run in runs.values():
-            is_meant = run.name == match[1] if match[1] else run.uri == uri
-            if is_meant and match[2] in run.values:
+        for run in _meant(match, uri, runs):
+            if not run.is_done:
+                return PENDING
+            if match[2] in run.values:
                 value = run.values[match[2]]
                 return value if isinstance(value, str) else draw(value)
         raise PluginError(f"{uri}: no run gave a value for {match[0]}.")
 
     return PLACEHOLDER.sub(replacement, text)
+
+
+def quoted_runs(text: str, uri: str, runs: dict[str, Run]) -> list[Run]:
+    """The runs that `fill` would draw on, in the site's order."""
+    matches = PLACEHOLDER.finditer(text)
+    meant = {run.uri for match in matches for run in _meant(match, uri, runs)}
+    return [run for run in runs.values() if run.uri in meant]
+
+
+def _meant(match: re.Match[str], uri: str, runs: dict[str, Run]) -> list[Run]:
+    if match[0] == RESULTS_TABLE:
+        return [run for run in runs.values() if run.results or run.source.reports]
+    if match[1]:
+        return [run for run in runs.values() if run.name == match[1]]
+    return [runs[uri]] if uri in runs else []
 
 
 def below_title(markdown: str, block: str) -> str:
@@ -83,6 +103,6 @@ def _results_table(runs: dict[str, Run], uri: str) -> str:
     return "\n".join(lines)
 
 
-def _fence(text: str, header: str) -> str:
+def fence(text: str, header: str) -> str:
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{ticks}{header}\n{text.rstrip()}\n{ticks}"

@@ -3,11 +3,11 @@
 import logging
 import os
 import subprocess
-import sys
 from pathlib import Path
 
-from mkdocs.exceptions import PluginError
 from platformdirs import user_cache_dir
+
+import processes
 
 log = logging.getLogger("mkdocs.hooks.data")
 
@@ -22,39 +22,56 @@ except sd.DataError as error:
     sys.exit({NO_DATA})
 """
 
-_failures: dict[str, str] = {}  # so that `mkdocs serve` tries a download only once
+
+class DataChoice:
+    """Checks the data in the background, downloading any that is missing."""
+
+    def __init__(self, cache: Path) -> None:
+        self.has_crashed = False
+        self._stamp = cache / "verified-data.txt"
+        self._on_sample: bool | None = None
+        self._probe: subprocess.Popen[bytes] | None = None
+
+    def on_sample(self) -> bool | None:
+        """Whether the full data can't be had, or None if that is not known yet."""
+        if self._on_sample is None:
+            self._on_sample = self._poll(self._probe) if self._probe else self._begin()
+        return self._on_sample
+
+    def close(self) -> None:
+        if self._probe:
+            processes.end(self._probe)
+
+    def _begin(self) -> bool | None:
+        if os.environ.get("SCRATCHDL_SAMPLE") == "1":
+            return _fall_back("SCRATCHDL_SAMPLE is 1.")
+        if self._stamp.exists() and self._stamp.read_text("utf-8") == _data_files():
+            return False
+        log.info("Checking the data sets, and downloading any that is missing")
+        # In a process of its own, so that torch and the data leave memory again.
+        # It keeps our stderr, where a download shows its progress.
+        self._probe = processes.start_python(
+            *("-B", "-X", "utf8", "-c", PROBE), stdout=subprocess.PIPE
+        )
+        return None
+
+    def _poll(self, probe: subprocess.Popen[bytes]) -> bool | None:
+        try:
+            said, _ = probe.communicate(timeout=0.001)
+        except subprocess.TimeoutExpired:
+            return None
+        if probe.returncode == NO_DATA:
+            return _fall_back(said.decode(errors="replace").strip())
+        self.has_crashed = probe.returncode != 0
+        if not self.has_crashed:
+            self._stamp.parent.mkdir(parents=True, exist_ok=True)
+            self._stamp.write_text(_data_files(), encoding="utf-8")
+        return False
 
 
-def must_use_sample(cache: Path) -> bool:
-    """Whether the full data can't be had. That warns, so `--strict` fails."""
-    if os.environ.get("SCRATCHDL_SAMPLE") == "1":
-        reason = "SCRATCHDL_SAMPLE is 1."
-    else:
-        reason = _why_not_full(cache / "verified-data.txt")
-    if reason:
-        log.warning(f"Building on the sample data. {reason}")
-    return bool(reason)
-
-
-def _why_not_full(stamp: Path) -> str:
-    files = _data_files()
-    if stamp.exists() and stamp.read_text(encoding="utf-8") == files:
-        return ""
-    if files in _failures:
-        return _failures[files]
-    log.info("Checking the data sets, and downloading any that is missing")
-    # In a process of its own, so that torch and the data leave memory again.
-    # It keeps our stderr, where a download shows its progress.
-    probe = subprocess.run(
-        [sys.executable, "-c", PROBE], stdout=subprocess.PIPE, text=True
-    )
-    if probe.returncode == NO_DATA:
-        return _failures.setdefault(files, probe.stdout.strip())
-    if probe.returncode:
-        raise PluginError("scratchdl failed to load the data, with the error above.")
-    stamp.parent.mkdir(parents=True, exist_ok=True)
-    stamp.write_text(_data_files(), encoding="utf-8")
-    return ""
+def _fall_back(reason: str) -> bool:
+    log.warning(f"Building on the sample data. {reason}")  # so `--strict` fails
+    return True
 
 
 def _data_files() -> str:

@@ -18,8 +18,9 @@ from mkdocs.utils import get_relative_url
 from nbformat import v4
 
 import installing
+import waiting
 from answers import without_solutions
-from compose import SAMPLE_BANNER, Output, below_title, fill
+from compose import SAMPLE_BANNER, Output, below_title, fill, page_markdown, quoted_runs
 from runs import Cell, Run
 
 ADMONITION = re.compile(r'(?m)^(\?\?\?|!!!) \w+ "(.+)"((?:\n+    .*)*)')
@@ -29,7 +30,12 @@ NOTE = "*Numbers and tables in the text come from the site's build of this page.
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
-def buttons(run: Run, config: MkDocsConfig) -> str:
+def buttons(run: Run, runs: dict[str, Run], config: MkDocsConfig) -> str:
+    if missing := _missing(run, runs):
+        return (
+            "*The notebook and the script to download are waiting for the results of "
+            f"{waiting.names(missing, run.uri)}.*"
+        )
     stem = get_relative_url(f"downloads/{run.name}", run.uri)
     links = [
         f"[Download notebook]({stem}.ipynb){{ .md-button download }}",
@@ -53,6 +59,8 @@ def render_downloads(
     run: Run, runs: dict[str, Run], files: Files, config: MkDocsConfig, on_sample: bool
 ) -> dict[str, str]:
     """The text of each download, by its place in the site."""
+    if _missing(run, runs):
+        return {}
     note = SAMPLE_BANNER if on_sample else NOTE
     stem, texts = f"downloads/{run.name}", {}
     if _has_solutions(run):
@@ -62,6 +70,14 @@ def render_downloads(
     cells = without_solutions(run.cells)
     notebook, script = _render(cells, note, run, runs, files, config)
     return texts | {f"{stem}.ipynb": notebook, f"{stem}.py": script}
+
+
+def _missing(run: Run, runs: dict[str, Run]) -> list[Run]:
+    """The unfinished runs whose results the downloads would hold."""
+    if not run.is_done:
+        return [run]
+    quoted = quoted_runs(page_markdown(run, run.uri), run.uri, runs)
+    return [other for other in quoted if not other.is_done]
 
 
 def _has_solutions(run: Run) -> bool:
@@ -133,5 +149,5 @@ def _link(link: re.Match[str], run: Run, files: Files, config: MkDocsConfig) -> 
 
 
 def _embedded(figure: Output, run: Run) -> str:
-    content = base64.b64encode(run.files[figure["uri"]].read_bytes()).decode()
+    content = base64.b64encode(run.files[figure["uri"]]).decode()
     return f"![{figure['alt']}](data:image/webp;base64,{content})"

@@ -1,131 +1,83 @@
-"""Running one page's cells through mkdocs-jupyter, and collecting the outputs."""
+"""One page at work, in a process, a folder and an environment of its own."""
 
-import base64
-import contextlib
-import io
 import json
 import os
-import re
-import shutil
-import signal
+import subprocess
 import tempfile
-import threading
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+import time
+from pathlib import Path, PurePosixPath
 
-from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.exceptions import PluginError
-from mkdocs.structure.files import Files
-from mkdocs.structure.pages import Page
-from PIL import Image
+import processes
+from runs import Failure
+from sources import Source
 
-KERNEL_FOLDER = Path(__file__).resolve().parent / "kernel"
-
-_started_cells: list[Any] = []
-
-
-def note_cell(cell: Any, **_: Any) -> None:
-    """nbclient calls this before each code cell, and then fills in its outputs."""
-    _started_cells.append(cell)
+WORKER = Path(__file__).resolve().with_name("worker.py")
+KERNEL_FOLDER = WORKER.with_name("kernel")
+# The thread count changes rounding, so it must not follow the number of workers.
+ONE_THREAD = {
+    "MKL_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+}
 
 
-def let_signals_stop_the_build(**_: Any) -> None:
-    """nbclient would pass Ctrl-C to the cell, where `sd.train` returns half a run."""
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.default_int_handler)
+class Execution:
+    """Starts the page, with `inputs` in its working folder. It writes to `folder`."""
+
+    def __init__(
+        self, source: Source, inputs: dict[str, bytes], folder: Path, on_sample: bool
+    ) -> None:
+        self.folder = folder
+        self.started = time.monotonic()
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        scratch = Path(self._scratch.name)
+        page = scratch / PurePosixPath(source.uri).name
+        page.write_text(source.text, encoding="utf-8")  # safe from later edits
+        (scratch / "work").mkdir()
+        for name, content in inputs.items():
+            (scratch / "work" / PurePosixPath(name).name).write_bytes(content)
+        self._log = scratch / "log.txt"
+        with self._log.open("wb") as log:
+            self._process = processes.start_python(
+                *(WORKER, page, folder, os.getpid()),
+                cwd=scratch / "work",
+                env=_environment(scratch, folder, on_sample),
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
+    def failure(self) -> Failure | None:
+        """What went wrong, once it has ended."""
+        if status := self._process.returncode:
+            log = self._log.read_text(encoding="utf-8", errors="replace")
+            return Failure(0, f"{log}Its process ended with status {status}.")
+        if (path := self.folder / "failure.json").exists():
+            return Failure(**json.loads(path.read_text(encoding="utf-8")))
+        return None
+
+    def close(self) -> None:
+        processes.end(self._process)
+        self._scratch.cleanup()
 
 
-def execute(
-    page: Page,
-    config: MkDocsConfig,
-    files: Files,
-    on_sample: bool,
-    folder: Path,
-    inputs: list[Path],
-) -> None:
-    """Run the page. Leave `outputs.json`, and any files it made, in `folder`."""
-    _started_cells.clear()
-    plugin: Any = config.plugins["mkdocs-jupyter"]
-    plugin.on_pre_page(page, config, files)  # makes page.render run the notebook
-    try:
-        with _kernel_setting(folder, on_sample):
-            for path in inputs:
-                shutil.copy(path, Path.cwd())
-            page.render(config, files)
-    except Exception as error:
-        # Of a cell's error keep the traceback, without its terminal colours.
-        details = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-        raise PluginError(f"{_place(page)} failed.\n{details}") from None
-    name = Path(page.file.src_uri).stem
-    outputs = [
-        _outputs(cell, folder, f"figures/{name}-{number}")
-        for number, cell in enumerate(_started_cells, 1)
-    ]
-    (folder / "outputs.json").write_text(json.dumps(outputs), encoding="utf-8")
-
-
-def _place(page: Page) -> str:
-    if not _started_cells:
-        return f"{page.file.src_uri}, before its first cell,"
-    source = _started_cells[-1].source
-    text = Path(page.file.abs_src_path or "").read_text(encoding="utf-8")
-    line = text.partition(source)[0].count("\n") + 1
-    return f"{page.file.src_uri}, code cell {len(_started_cells)} (line {line}),"
-
-
-@contextlib.contextmanager
-def _kernel_setting(folder: Path, on_sample: bool) -> Iterator[None]:
-    """An empty working folder, and an environment that no user's setting disturbs."""
-    before = dict(os.environ)
-    with tempfile.TemporaryDirectory() as scratch:
-        if root := os.environ.get("SCRATCHDL_DATA"):
-            os.environ["SCRATCHDL_DATA"] = str(Path(root).expanduser().resolve())
-        paths = [
-            str(KERNEL_FOLDER),
-            *os.environ.get("PYTHONPATH", "").split(os.pathsep),
-        ]
-        os.environ.update(
-            IPYTHONDIR=scratch,
-            JUPYTER_CONFIG_PATH=str(KERNEL_FOLDER),
-            MATPLOTLIBRC=str(KERNEL_FOLDER),
-            MPLBACKEND="module://matplotlib_inline.backend_inline",
-            PYTHONPATH=os.pathsep.join(str(Path(p).resolve()) for p in paths if p),
-            SCRATCHDL_PROGRESS="lines",
-            SCRATCHDL_SAMPLE=str(int(on_sample)),
-            SITE_BUILD_FOLDER=str(folder),
-        )
-        try:
-            with contextlib.chdir(scratch):
-                yield
-        finally:
-            os.environ.clear()
-            os.environ.update(before)
-
-
-def _outputs(cell: Any, folder: Path, prefix: str) -> list[dict[str, Any]]:
-    found: list[dict[str, Any]] = []
-    for output in cell.outputs:
-        data = output.get("data", {})
-        if output.output_type == "stream":
-            if found and found[-1]["kind"] == output.name:
-                found[-1]["text"] += output.text
-            else:
-                found.append({"kind": output.name, "text": output.text})
-        elif output.output_type == "display_data" and "image/png" in data:
-            uri = f"{prefix}-{len(found)}.webp"
-            found.append(_save_figure(data["image/png"], folder, uri))
-        elif "text/markdown" in data:
-            found.append({"kind": "markdown", "text": data["text/markdown"]})
-        else:
-            found.append({"kind": "notebook-only"})
-    return found
-
-
-def _save_figure(png: str, folder: Path, uri: str) -> dict[str, Any]:
-    path = folder / "files" / uri
-    path.parent.mkdir(parents=True, exist_ok=True)
-    image = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB")
-    image.save(path, lossless=True)  # well under half the size of the PNG
-    return {"kind": "figure", "uri": uri, "size": [side // 2 for side in image.size]}
+def _environment(scratch: Path, folder: Path, on_sample: bool) -> dict[str, str]:
+    """Ours, with no user's setting left that would disturb a page."""
+    settings = os.environ | ONE_THREAD
+    if root := settings.get("SCRATCHDL_DATA"):
+        settings["SCRATCHDL_DATA"] = str(Path(root).expanduser().resolve())
+    paths = [str(KERNEL_FOLDER), *settings.get("PYTHONPATH", "").split(os.pathsep)]
+    return settings | {
+        "IPYTHONDIR": str(scratch),
+        "JUPYTER_CONFIG_PATH": str(KERNEL_FOLDER),
+        "MATPLOTLIBRC": str(KERNEL_FOLDER),
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "PYTHONDONTWRITEBYTECODE": "1",  # `mkdocs serve` would take that for an edit
+        "PYTHONPATH": os.pathsep.join(str(Path(p).resolve()) for p in paths if p),
+        "SCRATCHDL_PROGRESS": "lines",
+        "SCRATCHDL_SAMPLE": str(int(on_sample)),
+        "SITE_BUILD_FOLDER": str(folder),
+    }

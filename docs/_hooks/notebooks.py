@@ -5,11 +5,13 @@ cross-reference or relative link, so only the cells' outputs are taken from it.
 """
 
 import logging
-import time
+import signal
 from pathlib import Path
 from typing import Any
 
+import click
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import event_priority
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.nav import Navigation
@@ -17,59 +19,91 @@ from mkdocs.structure.pages import Page
 
 import compose
 import downloads
-from data_choice import must_use_sample
-from execution import execute
-from page_cache import cached_run
-from runs import Run, needed_files, read_run
+import waiting
+from full_run import run_all
+from preview import Preview
+from runs import Run
+from sources import read_sources
 
 log = logging.getLogger("mkdocs.hooks.notebooks")
 
+_is_preview = False
+_preview: Preview | None = None
 _runs: dict[str, Run] = {}
 _on_sample = False
 
 
+def on_startup(command: str, dirty: bool) -> None:
+    global _is_preview
+    if command == "serve":
+        # Results can fill in only if the server rebuilds, and rebuilds every page.
+        context = click.get_current_context(silent=True)
+        _is_preview = not dirty and (context is None or context.params["livereload"])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as on Ctrl-C
+
+
 def on_nav(nav: Navigation, config: MkDocsConfig, files: Files) -> None:
-    """Run every page before rendering any, since pages quote each other's results."""
-    global _on_sample
+    """Gather every run before rendering any, since pages quote each other's results."""
+    global _preview, _runs, _on_sample
     cache = Path(config.config_file_path).resolve().parent / ".cache"
-    _on_sample = must_use_sample(cache)
-    _runs.clear()
-    for page in nav.pages:
-        if page.file.src_uri.endswith(".py"):
-            _runs[page.file.src_uri] = _run(page, config, files, cache)
+    uris = [page.file.src_uri for page in nav.pages]
+    paths = {uri: Path(config.docs_dir, uri) for uri in uris if uri.endswith(".py")}
+    if _is_preview:
+        _preview = _preview or Preview(cache)
+        _runs, _on_sample = _preview.runs(read_sources(paths))
+    else:
+        _runs, _on_sample = run_all(read_sources(paths), cache)
     for run in _runs.values():
-        for uri, path in run.files.items():
-            files.append(File.generated(config, uri, content=path.read_bytes()))
+        _check_needs(run)
+        for uri, content in run.files.items():
+            files.append(File.generated(config, uri, content=content))
     for run in _runs.values():
         texts = downloads.render_downloads(run, _runs, files, config, _on_sample)
         for uri, text in texts.items():
             files.append(File.generated(config, uri, content=text))
 
 
-def _run(page: Page, config: MkDocsConfig, files: Files, cache: Path) -> Run:
-    uri, source = page.file.src_uri, Path(page.file.abs_src_path or "")
-    inputs = needed_files(source, _runs.values())
-
-    def run_into(folder: Path) -> None:
-        log.info(f"Running {uri}")
-        start = time.perf_counter()
-        execute(page, config, files, _on_sample, folder, inputs)
-        log.info(f"Ran {uri} in {time.perf_counter() - start:.0f} s")
-
-    shelf = cache / "pages" / ("sample" if _on_sample else "full") / uri
-    return read_run(uri, source, cached_run(source, shelf, run_into, inputs))
+def _check_needs(run: Run) -> None:
+    for name, uri in run.source.needs.items():
+        if uri is None or (_runs[uri].is_done and name not in _runs[uri].files):
+            log.warning(
+                f"{run.uri} needs {name}, which no earlier page publishes "
+                f'with publish("{name}").'
+            )
 
 
 @event_priority(100)
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, **_: Any) -> str:
     uri = page.file.src_uri
-    has_results = uri in _runs or compose.PLACEHOLDER.search(markdown)
     if run := _runs.get(uri):
-        del page.render  # the plugin's override, which would run the page again
+        del page.render  # the plugin's override, which would render a notebook
         markdown = compose.page_markdown(run, page.url)
-        markdown = compose.below_title(markdown, downloads.buttons(run, config))
+        markdown = compose.below_title(markdown, downloads.buttons(run, _runs, config))
+    quoted = compose.quoted_runs(markdown, uri, _runs)
+    if _preview:
+        _preview.note_runs(page.url, waiting.own_runs(markdown, uri, _runs), quoted)
+    has_results = (run and run.is_done) or any(other.is_done for other in quoted)
     if has_results and _on_sample:
         markdown = compose.below_title(markdown, compose.SAMPLE_BANNER)
     return compose.fill(
-        markdown, uri, _runs, draw=lambda figure: compose.figure_html(figure, page.url)
+        waiting.with_notices(markdown, uri, _runs),
+        uri,
+        _runs,
+        draw=lambda figure: compose.figure_html(figure, page.url),
     )
+
+
+@event_priority(-100)
+def on_post_page(output: str, page: Page, config: MkDocsConfig) -> None:
+    if _preview:
+        _preview.note_page(page.url, output, Path(config.docs_dir, "assets"))
+
+
+def on_serve(server: LiveReloadServer, **_: Any) -> None:
+    if _preview:
+        _preview.start(server)
+
+
+def on_shutdown() -> None:
+    if _preview:
+        _preview.close()

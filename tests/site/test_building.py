@@ -60,7 +60,7 @@ def test_a_sample_run_is_marked_fails_strict_and_is_never_served_as_full(toy):
 
 def test_a_failure_names_the_page_and_the_cell_and_is_not_kept(toy):
     log = toy.build(passes=False, FAIL="1")
-    assert "tutorials/toy.py, code cell 2 (line 16), failed" in log
+    assert "tutorials/toy.py, code cell 2 (line 15), failed" in log
     assert "AssertionError: asked to fail" in log
     assert toy.runs()
 

@@ -4,14 +4,28 @@ from tests.site.project import PACKAGING, copy_from_project, python
 
 # Stands in for the package, so that these builds need not import torch.
 PACKAGE = """
-import os
+import os, pathlib, time
 
 ANSWER = 41
 
 class DataError(OSError):
     pass
 
+def publish(name):
+    folder = pathlib.Path(os.environ["SITE_BUILD_FOLDER"], "files")
+    folder.mkdir(exist_ok=True)
+    return folder / name
+
+def gate(name):
+    # Tell the test that we are here, and wait until it lets us pass.
+    gates = pathlib.Path(__file__).parents[1] / "gates"
+    with open(gates / "arrivals", "a") as arrivals:
+        print(name, file=arrivals)
+    while (gates / name).exists():
+        time.sleep(0.05)
+
 def load_mnist():
+    gate("data")
     if not os.path.exists(os.environ["SCRATCHDL_DATA"] + "/the-ubyte"):
         raise DataError("No data here.")
 
@@ -23,18 +37,17 @@ PAGE = """# %% [markdown]
 # Some prose.
 
 # %%
-import os, pathlib, time
+import os, time
 import scratchdl
 
 print("answer", scratchdl.ANSWER, "sample", os.environ["SCRATCHDL_SAMPLE"])
-made = pathlib.Path(os.environ["SITE_BUILD_FOLDER"], "files")
-made.mkdir()
-_ = (made / "made.txt").write_text("published")
+made = scratchdl.publish("made.txt")
+_ = made.write_text("published")
 
 # %%
 assert "FAIL" not in os.environ, "asked to fail"
 try:
-    pathlib.Path(made, "started").touch()
+    made.with_name("started").touch()
     time.sleep(float(os.environ.get("PAUSE", 0)))
 except KeyboardInterrupt:  # as sd.train does
     pass
@@ -77,5 +90,6 @@ def toy_project(folder):
     project = Project(folder, PAGE, "scratchdl/data/sample/README.md")
     project.write("scratchdl/__init__.py", PACKAGE)
     project.write("data/the-ubyte", "")
+    project.write("gates/arrivals", "")
     project.settings |= {"SCRATCHDL_DATA": "data", "REPO_URL": "", "SITE_URL": ""}
     return project
