@@ -406,7 +406,7 @@ print(f"test accuracy after one epoch: {one_epoch:.2%}")
 r"""
 That is one look at each image. The MLP needed 40 epochs of distorted copies for its
 {{ from-94-to-99.accuracy }}. Now give the convolutional network [distortion](from-94-to-99.py#affine-distortion) too,
-and eight epochs. This is the longest run of the course, and takes a few minutes.
+and eight epochs. This is the longest run of the course, and takes several minutes.
 """
 
 # %%

@@ -2,7 +2,6 @@ import os
 import shutil
 
 import pytest
-from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 import scratchdl as sd
@@ -22,9 +21,7 @@ def site(tmp_path_factory):
     if built := os.environ.get("BUILT_SITE"):
         return shutil.copytree(built, folder)
     command = "-m", "mkdocs", "build", "--site-dir", folder
-    (ROOT / ".cache").mkdir(exist_ok=True)
-    with FileLock(ROOT / ".cache" / "build.lock"):  # workers share the page cache
-        log = python(*command, cwd=ROOT, SITE_URL=SITE_URL, REPO_URL=REPO_URL).stderr
+    log = python(*command, cwd=ROOT, SITE_URL=SITE_URL, REPO_URL=REPO_URL).stderr
     warnings = [line for line in log.splitlines() if line.startswith("WARNING")]
     assert all("Building on the sample data" in line for line in warnings), log
     return folder

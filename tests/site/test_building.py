@@ -1,11 +1,5 @@
 """The build's guards and its cache, tried on a site of one page."""
 
-import os
-import signal
-import subprocess
-import sys
-import time
-
 import pytest
 
 from tests.site.project import DOCS
@@ -60,21 +54,8 @@ def test_a_sample_run_is_marked_fails_strict_and_is_never_served_as_full(toy):
 
 def test_a_failure_names_the_page_and_the_cell_and_is_not_kept(toy):
     log = toy.build(passes=False, FAIL="1")
-    assert "tutorials/toy.py, code cell 2 (line 15), failed" in log
+    assert "tutorials/toy.py, code cell 2 (line 14), failed" in log
     assert "AssertionError: asked to fail" in log
-    assert toy.runs()
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_is_not_kept(toy, how):
-    settings = os.environ | toy.settings | {"PAUSE": "30"}
-    build = subprocess.Popen(
-        [sys.executable, *toy.command], cwd=toy.folder, env=settings
-    )
-    while not any(toy.folder.glob(".cache/**/started")) and build.poll() is None:
-        time.sleep(0.1)
-    build.send_signal(how)
-    assert build.wait() != 0
     assert toy.runs()
 
 

@@ -1,10 +1,10 @@
-"""A project of one page, for the tests that need a build of their own."""
+"""A project of a page or a few, for the tests that need a build of their own."""
 
 from tests.site.project import PACKAGING, copy_from_project, python
 
 # Stands in for the package, so that these builds need not import torch.
 PACKAGE = """
-import os, pathlib, time
+import json, os, pathlib, time
 
 ANSWER = 41
 
@@ -16,6 +16,10 @@ def publish(name):
     folder.mkdir(exist_ok=True)
     return folder / name
 
+def quote(**values):
+    record = pathlib.Path(os.environ["SITE_BUILD_FOLDER"], "record.json")
+    record.write_text(json.dumps({"values": values}))
+
 def gate(name):
     # Tell the test that we are here, and wait until it lets us pass.
     gates = pathlib.Path(__file__).parents[1] / "gates"
@@ -25,11 +29,11 @@ def gate(name):
         time.sleep(0.05)
 
 def load_mnist():
-    gate("data")
     if not os.path.exists(os.environ["SCRATCHDL_DATA"] + "/the-ubyte"):
         raise DataError("No data here.")
 
-load_fashion_mnist = load_mnist
+def load_fashion_mnist():
+    gate("data")
 """
 PAGE = """# %% [markdown]
 # # A toy
@@ -37,20 +41,29 @@ PAGE = """# %% [markdown]
 # Some prose.
 
 # %%
-import os, time
+import os
 import scratchdl
 
 print("answer", scratchdl.ANSWER, "sample", os.environ["SCRATCHDL_SAMPLE"])
-made = scratchdl.publish("made.txt")
-_ = made.write_text("published")
+_ = scratchdl.publish("made.txt").write_text("published")
 
 # %%
 assert "FAIL" not in os.environ, "asked to fail"
+"""
+GATED_PAGE = """# %% [markdown]
+# # Page {name}
+#
+# Some prose.
+
+# %%
+import os
+import scratchdl
+
 try:
-    made.with_name("started").touch()
-    time.sleep(float(os.environ.get("PAUSE", 0)))
+    scratchdl.gate("{name}")
 except KeyboardInterrupt:  # as sd.train does
     pass
+{code}
 """
 
 
@@ -82,8 +95,34 @@ class Project:
     def runs(self, *flags, **settings):
         return "Running tutorials/toy.py" in self.build(*flags, **settings)
 
-    def html(self):
-        return (self.folder / "site/tutorials/toy/index.html").read_text("utf-8")
+    def html(self, name="toy"):
+        return (self.folder / f"site/tutorials/{name}/index.html").read_text("utf-8")
+
+    def set_pages(self, **pages):
+        """In place of the one page. Each passes a gate of its name, then runs code."""
+        (self.folder / "docs/tutorials/toy.py").unlink()
+        for name, code in pages.items():
+            page = GATED_PAGE.format(name=name, code=code)
+            self.write(f"docs/tutorials/{name}.py", page)
+        nav = ", ".join(f"tutorials/{name}.py" for name in pages)
+        self.edit("toy.yml", "tutorials/toy.py", nav)
+
+    def add_markdown(self, **pages):
+        for name, text in pages.items():
+            self.write(f"docs/{name}.md", text)
+            self.edit("toy.yml", "]", f", {name}.md]")
+
+    def close(self, *gates):
+        for name in gates:
+            self.write(f"gates/{name}", "")
+
+    def open(self, *gates):
+        for name in gates:
+            (self.folder / "gates" / name).unlink()
+
+    def arrivals(self):
+        """The gates that have been reached, in order."""
+        return (self.folder / "gates/arrivals").read_text().split()
 
 
 def toy_project(folder):
