@@ -1,21 +1,39 @@
-"""A project of one page, for the tests that need a build of their own."""
+"""A project of a page or a few, for the tests that need a build of their own."""
 
 from tests.site.project import PACKAGING, copy_from_project, python
 
 # Stands in for the package, so that these builds need not import torch.
 PACKAGE = """
-import os
+import json, os, pathlib, time
 
 ANSWER = 41
 
 class DataError(OSError):
     pass
 
+def publish(name):
+    folder = pathlib.Path(os.environ["SITE_BUILD_FOLDER"], "files")
+    folder.mkdir(exist_ok=True)
+    return folder / name
+
+def quote(**values):
+    record = pathlib.Path(os.environ["SITE_BUILD_FOLDER"], "record.json")
+    record.write_text(json.dumps({"values": values}))
+
+def gate(name):
+    # Tell the test that we are here, and wait until it lets us pass.
+    gates = pathlib.Path(__file__).parents[1] / "gates"
+    with open(gates / "arrivals", "a") as arrivals:
+        print(name, file=arrivals)
+    while (gates / name).exists():
+        time.sleep(0.05)
+
 def load_mnist():
     if not os.path.exists(os.environ["SCRATCHDL_DATA"] + "/the-ubyte"):
         raise DataError("No data here.")
 
-load_fashion_mnist = load_mnist
+def load_fashion_mnist():
+    gate("data")
 """
 PAGE = """# %% [markdown]
 # # A toy
@@ -23,21 +41,29 @@ PAGE = """# %% [markdown]
 # Some prose.
 
 # %%
-import os, pathlib, time
+import os
 import scratchdl
 
 print("answer", scratchdl.ANSWER, "sample", os.environ["SCRATCHDL_SAMPLE"])
-made = pathlib.Path(os.environ["SITE_BUILD_FOLDER"], "files")
-made.mkdir()
-_ = (made / "made.txt").write_text("published")
+_ = scratchdl.publish("made.txt").write_text("published")
 
 # %%
 assert "FAIL" not in os.environ, "asked to fail"
+"""
+GATED_PAGE = """# %% [markdown]
+# # Page {name}
+#
+# Some prose.
+
+# %%
+import os
+import scratchdl
+
 try:
-    pathlib.Path(made, "started").touch()
-    time.sleep(float(os.environ.get("PAUSE", 0)))
+    scratchdl.gate("{name}")
 except KeyboardInterrupt:  # as sd.train does
     pass
+{code}
 """
 
 
@@ -69,13 +95,40 @@ class Project:
     def runs(self, *flags, **settings):
         return "Running tutorials/toy.py" in self.build(*flags, **settings)
 
-    def html(self):
-        return (self.folder / "site/tutorials/toy/index.html").read_text("utf-8")
+    def html(self, name="toy"):
+        return (self.folder / f"site/tutorials/{name}/index.html").read_text("utf-8")
+
+    def set_pages(self, **pages):
+        """In place of the one page. Each passes a gate of its name, then runs code."""
+        (self.folder / "docs/tutorials/toy.py").unlink()
+        for name, code in pages.items():
+            page = GATED_PAGE.format(name=name, code=code)
+            self.write(f"docs/tutorials/{name}.py", page)
+        nav = ", ".join(f"tutorials/{name}.py" for name in pages)
+        self.edit("toy.yml", "tutorials/toy.py", nav)
+
+    def add_markdown(self, **pages):
+        for name, text in pages.items():
+            self.write(f"docs/{name}.md", text)
+            self.edit("toy.yml", "]", f", {name}.md]")
+
+    def close(self, *gates):
+        for name in gates:
+            self.write(f"gates/{name}", "")
+
+    def open(self, *gates):
+        for name in gates:
+            (self.folder / "gates" / name).unlink()
+
+    def arrivals(self):
+        """The gates that have been reached, in order."""
+        return (self.folder / "gates/arrivals").read_text().split()
 
 
 def toy_project(folder):
     project = Project(folder, PAGE, "scratchdl/data/sample/README.md")
     project.write("scratchdl/__init__.py", PACKAGE)
     project.write("data/the-ubyte", "")
+    project.write("gates/arrivals", "")
     project.settings |= {"SCRATCHDL_DATA": "data", "REPO_URL": "", "SITE_URL": ""}
     return project
