@@ -1,50 +1,13 @@
 """Update rules, and schedules for their learning rate."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator
 
-import torch
 from torch import Tensor
 
-from scratchdl._checks import check_not_negative, check_positive
+from scratchdl._checks import check_not_negative
+from scratchdl._update_rule import Parameters
+from scratchdl._update_rule import UpdateRule as UpdateRule
 from scratchdl.protocols import Schedule
-
-
-class UpdateRule:
-    """What the rules share: the parameters, the rate, and a memory of past steps."""
-
-    def __init__(
-        self, parameters: Iterable[Tensor], lr: float, weight_decay: float
-    ) -> None:
-        check_positive("The learning rate lr", lr)
-        check_not_negative("weight_decay", weight_decay)
-        self.parameters = list(parameters)
-        if not self.parameters:
-            raise ValueError(
-                f"{type(self).__name__} got no parameters. Give it model.parameters()."
-            )
-        self.lr, self.weight_decay = lr, weight_decay
-        self._memory: dict[tuple[str, int], Tensor] = {}
-
-    def zero_grad(self) -> None:
-        """Clear each `.grad`, for a loop of your own in which autograd adds to it."""
-        for parameter in self.parameters:
-            parameter.grad = None
-
-    def _gradients(self) -> Iterator[tuple[int, Tensor, Tensor]]:
-        """The index, values and gradient of each parameter that has a gradient."""
-        for index, parameter in enumerate(self.parameters):
-            if parameter.grad is not None:
-                # detach gives the same memory, hidden from autograd.
-                yield index, parameter.detach(), parameter.grad.detach()
-
-    def _recall(self, name: str, index: int, like: Tensor) -> Tensor:
-        """A tensor that starts at zero, lasts between steps, and follows model.to."""
-        kept = self._memory.get((name, index))
-        kept = torch.zeros_like(like) if kept is None else kept.to(like)
-        self._memory[name, index] = kept
-        return kept
 
 
 class SGD(UpdateRule):
@@ -60,7 +23,7 @@ class SGD(UpdateRule):
     \end{aligned}$$
 
     Args:
-        parameters: The tensors to update.
+        parameters: The tensors to update, or [groups](optimizers.md#groups) of them.
         lr: The learning rate $\eta$.
         momentum: $\mu$, from 0 up to but not including 1.
         weight_decay: $\lambda$.
@@ -73,27 +36,28 @@ class SGD(UpdateRule):
         tensor([0.8000])
     """
 
+    momentum: float
+
     def __init__(
         self,
-        parameters: Iterable[Tensor],
+        parameters: Parameters,
         lr: float,
         *,
         momentum: float = 0.0,
         weight_decay: float = 0.0,
     ) -> None:
-        super().__init__(parameters, lr, weight_decay)
-        check_not_negative("momentum", momentum, below=1)
-        self.momentum = momentum
+        super().__init__(parameters, lr, weight_decay, momentum=momentum)
 
     def step(self) -> None:
         """Move each parameter that has a `.grad`, in place."""
         for index, theta, direction in self._gradients():
-            if self.weight_decay:
-                direction = direction.add(theta, alpha=self.weight_decay)
-            if self.momentum:
+            lr, decay, momentum = self._get(index, "lr", "weight_decay", "momentum")
+            if decay:
+                direction = direction.add(theta, alpha=decay)
+            if momentum:
                 velocity = self._recall("velocity", index, like=theta)
-                direction = velocity.mul_(self.momentum).add_(direction)
-            theta.sub_(direction, alpha=self.lr)  # theta -= lr * direction
+                direction = velocity.mul_(momentum).add_(direction)
+            theta.sub_(direction, alpha=lr)  # theta -= lr * direction
 
 
 class Adam(UpdateRule):
@@ -110,7 +74,7 @@ class Adam(UpdateRule):
     \end{aligned}$$
 
     Args:
-        parameters: The tensors to update.
+        parameters: The tensors to update, or [groups](optimizers.md#groups) of them.
         lr: The learning rate $\eta$, which is about how far an entry moves in a step.
         betas: $\beta_1$ and $\beta_2$, each from 0 up to but not including 1.
         eps: $\epsilon$, which keeps a zero gradient from dividing by zero.
@@ -124,40 +88,36 @@ class Adam(UpdateRule):
         tensor([0.9000, 0.9000])
     """
 
+    betas: tuple[float, float]
+    eps: float
+
     def __init__(
         self,
-        parameters: Iterable[Tensor],
+        parameters: Parameters,
         lr: float = 1e-3,
         *,
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
         weight_decay: float = 0.0,
     ) -> None:
-        super().__init__(parameters, lr, weight_decay)
-        if not isinstance(betas, tuple | list) or len(betas) != 2:
-            raise ValueError(f"betas must be a pair, as (0.9, 0.999), not {betas!r}.")
-        for beta in betas:
-            check_not_negative("Each of the betas", beta, below=1)
-        check_positive("eps", eps)
-        self.betas, self.eps = betas, eps
-        self._steps: Counter[int] = Counter()
+        super().__init__(parameters, lr, weight_decay, betas=betas, eps=eps)
 
     def step(self) -> None:
         """Move each parameter that has a `.grad`, in place."""
-        beta1, beta2 = self.betas
         for index, theta, g in self._gradients():
-            if self.weight_decay:
-                g = self._decay(theta, g)
-            self._steps[index] += 1
-            t = self._steps[index]
+            lr, decay = self._get(index, "lr", "weight_decay")
+            (beta1, beta2), eps = self._get(index, "betas", "eps")
+            if decay:
+                g = self._decay(theta, g, lr, decay)
+            t = self._count_step(index)
             m, v = self._recall("m", index, theta), self._recall("v", index, theta)
             m.lerp_(g, 1 - beta1)  # m = beta1 * m + (1 - beta1) * g
             v.lerp_(g * g, 1 - beta2)
             m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t)
-            theta.sub_(m_hat / (v_hat.sqrt() + self.eps), alpha=self.lr)
+            theta.sub_(m_hat / (v_hat.sqrt() + eps), alpha=lr)
 
-    def _decay(self, theta: Tensor, g: Tensor) -> Tensor:
-        return g + self.weight_decay * theta
+    def _decay(self, theta: Tensor, g: Tensor, lr: float, decay: float) -> Tensor:
+        return g + decay * theta
 
 
 class AdamW(Adam):
@@ -178,7 +138,7 @@ class AdamW(Adam):
 
     def __init__(
         self,
-        parameters: Iterable[Tensor],
+        parameters: Parameters,
         lr: float = 1e-3,
         *,
         betas: tuple[float, float] = (0.9, 0.999),
@@ -189,8 +149,8 @@ class AdamW(Adam):
             parameters, lr, betas=betas, eps=eps, weight_decay=weight_decay
         )
 
-    def _decay(self, theta: Tensor, g: Tensor) -> Tensor:
-        theta *= 1 - self.lr * self.weight_decay
+    def _decay(self, theta: Tensor, g: Tensor, lr: float, decay: float) -> Tensor:
+        theta *= 1 - lr * decay
         return g
 
 

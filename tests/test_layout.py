@@ -14,7 +14,7 @@ from scratchdl import layers
 PACKAGE = Path(sd.__file__).parent
 GROUPS = [  # each may import from itself and from those above it
     "_arrays _bars _checks _describing _drafts _random _ranges _state _targets"
-    " protocols",
+    " _update_rule protocols",
     "functional losses optim layers",
     "data",
     "models",

@@ -9,6 +9,7 @@ from scratchdl._checks import check_count, loss_and_outputs
 from scratchdl._state import in_mode
 from scratchdl.bridge.autograd import with_backprop
 from scratchdl.protocols import BatchSource, Data, Model, Optimizer, Schedule
+from scratchdl.training.clipping import Clipped
 from scratchdl.training.history import History
 from scratchdl.training.preparing import count_steps, prepare
 from scratchdl.training.progress import Progress
@@ -39,6 +40,7 @@ def train(
     validation_set: Data | None = None,
     patience: int | None = None,
     schedule: Schedule | None = None,
+    clip: float | None = None,
     on_epoch: Callable[[History], object] | None = None,
     progress: bool = True,
 ) -> History:
@@ -64,6 +66,8 @@ def train(
             and running statistics that had the lowest.
         schedule: Maps the share of steps taken to a factor on the learning rate, as
             [`cosine_decay`][scratchdl.cosine_decay] does.
+        clip: Before each step, shorten the gradient to this length if it is longer.
+            All the parameters' gradients count as one vector.
         on_epoch: Called with the history after each epoch.
         progress: Print a line for each epoch and, in a terminal or a notebook, a
             bar with the loss and the time left. `False` prints nothing.
@@ -95,6 +99,8 @@ def train(
     steps = count_steps(feed, epochs)
     if schedule is not None:
         optimizer = Scheduled(optimizer, schedule, steps)
+    if clip is not None:
+        optimizer = Clipped(optimizer, trainable, clip)
     history, display = History(), Progress(epochs, steps, enabled=progress)
     recorder = Recorder(history, display)
     grad_mode = torch.is_grad_enabled()

@@ -1,5 +1,6 @@
 """Applying a learning-rate schedule to any optimizer."""
 
+from functools import partial
 from typing import Any
 
 from scratchdl.protocols import Schedule
@@ -16,25 +17,23 @@ class Scheduled:
             )
         if getattr(schedule, "__name__", "") == "warm_up" and callable(schedule(0)):
             raise TypeError("warm_up makes a schedule, so call it: sd.warm_up().")
-        # torch.optim keeps its rates in a list of dicts; ours in an attribute.
-        self._groups = getattr(optimizer, "param_groups", [])
-        if not self._groups and not hasattr(optimizer, "lr"):
+        if not getattr(optimizer, "param_groups", []) and not hasattr(optimizer, "lr"):
             raise TypeError("A schedule needs an optimizer with an `lr` attribute.")
         self._optimizer, self._schedule = optimizer, schedule
-        self._steps, self._steps_taken = steps, 0
+        self._steps, self.steps_taken = steps, 0
 
     def step(self) -> None:
-        factor = self._schedule(self._steps_taken / self._steps)
-        rates = [group["lr"] for group in self._groups] or [self._optimizer.lr]
+        factor = self._schedule(self.steps_taken / self._steps)
+        # A group may have a rate of its own. In torch.optim, each one has.
+        groups = getattr(self._optimizer, "param_groups", [])
+        rates = [(partial(g.__setitem__, "lr"), g["lr"]) for g in groups if "lr" in g]
+        if not groups or len(rates) < len(groups):
+            rates.append((partial(setattr, self._optimizer, "lr"), self._optimizer.lr))
         try:
-            self._set_rates([rate * factor for rate in rates])
+            for set_rate, rate in rates:
+                set_rate(rate * factor)
             self._optimizer.step()
         finally:
-            self._set_rates(rates)
-        self._steps_taken += 1
-
-    def _set_rates(self, rates: list[float]) -> None:
-        for group, rate in zip(self._groups, rates, strict=False):
-            group["lr"] = rate
-        if not self._groups:
-            self._optimizer.lr = rates[0]
+            for set_rate, rate in rates:
+                set_rate(rate)
+        self.steps_taken += 1
