@@ -28,11 +28,11 @@ def walk(*roots: object, into_objects: bool = True) -> Iterator[Any]:
             waiting += reversed(thing.values())
         elif isinstance(thing, list | tuple):
             waiting += reversed(thing)
-        elif into_objects and _may_hold_state(thing):
+        elif into_objects and may_hold_state(thing):
             waiting.append(vars(thing))
 
 
-def _may_hold_state(thing: object) -> bool:
+def may_hold_state(thing: object) -> bool:
     """Functions, loggers, data sets and the like are no part of a model."""
     library = type(thing).__module__.partition(".")[0]
     return isinstance(thing, SimpleNamespace) or (
@@ -44,7 +44,7 @@ def _may_hold_state(thing: object) -> bool:
 
 def name_within(model: object, tensor: Tensor) -> str:
     """Such as "Scale.weight", for a message."""
-    for owner in filter(_may_hold_state, walk(model)):
+    for owner in filter(may_hold_state, walk(model)):
         torchs = getattr(owner, "_parameters", None)  # where a module keeps its own
         named = vars(owner) | (torchs if isinstance(torchs, dict) else {})
         for name, value in named.items():

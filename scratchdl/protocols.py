@@ -46,6 +46,17 @@ class Evaluates(Protocol):
 
 
 @runtime_checkable
+class HasState(Protocol):
+    """A piece that tells a checkpoint what to save, in place of all its attributes."""
+
+    def state_dict(self) -> Any:
+        """Numbers, text and tensors, in lists and dicts."""
+
+    def load_state_dict(self, state: Any, /) -> Any:
+        """Go on from what `state_dict` returned."""
+
+
+@runtime_checkable
 class HasModes(Protocol):
     """A model that is switched between training and evaluating, as a module is."""
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import safetensors.torch
@@ -12,6 +13,7 @@ from torch import Tensor
 from scratchdl._drafts import draft_beside
 
 NEWEST_FORMAT = 2
+RUN = "scratchdl-run"  # the format of a checkpoint, which has versions of its own
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 
 Metadata = dict[str, str]
@@ -19,7 +21,7 @@ Tensors = dict[str, Tensor]
 
 
 def write(path: Path, metadata: Metadata, tensors: Tensors) -> None:
-    metadata = metadata | {"format": "scratchdl", "sha256": _checksum(tensors)}
+    metadata = {"format": "scratchdl"} | metadata | {"sha256": _checksum(tensors)}
     content = safetensors.torch.save(tensors, metadata)
     path = path.resolve()  # write through a link, not over it
     with draft_beside(path) as draft:
@@ -30,7 +32,9 @@ def write(path: Path, metadata: Metadata, tensors: Tensors) -> None:
         draft.replace(path)
 
 
-def read(path: Path) -> tuple[Metadata, Tensors]:
+def read(
+    path: Path, check_origin: Callable[[Path, Metadata], None]
+) -> tuple[Metadata, Tensors]:
     # Opened only once, since another process may replace the file at any moment.
     with path.open("rb") as file:
         # Such a file opens with a small length in eight bytes, then a JSON object.
@@ -46,7 +50,7 @@ def read(path: Path) -> tuple[Metadata, Tensors]:
             metadata = dict(json.loads(header).get("__metadata__") or {})
         except (ValueError, TypeError, RecursionError):
             raise _damaged(path) from None
-        _check_origin(path, metadata)
+        check_origin(path, metadata)
         try:
             tensors = safetensors.torch.load(start[:8] + header + file.read())
         except safetensors.SafetensorError:
@@ -70,7 +74,12 @@ def _damaged(path: Path, sign: str = "") -> ValueError:
     )
 
 
-def _check_origin(path: Path, metadata: Metadata) -> None:
+def check_is_model(path: Path, metadata: Metadata) -> None:
+    if metadata.get("format") == RUN:
+        raise ValueError(
+            f"{path} is a run's checkpoint, not a model file. Run its script again, "
+            "which fills the model from it, and then call sd.save."
+        )
     if metadata.get("format") != "scratchdl":
         raise ValueError(
             f"{path} is not a scratchdl model: another program wrote this "

@@ -89,7 +89,7 @@ def load(path: str | os.PathLike[str], *, custom: Iterable[type] = ()) -> Any:
             f"custom=[Swish] with no (), not {custom!r}."
         )
     path = Path(path).expanduser()
-    metadata, tensors = files.read(path)
+    metadata, tensors = files.read(path, files.check_is_model)
     try:
         if int(metadata["format_version"]) < 2:
             return format1.build(metadata, tensors)

@@ -85,6 +85,7 @@ class MLP(Network):
         self.activation, self.loss = activation, loss
         self._activation(), self._criterion()  # an unknown name is refused now
 
+        self._seed = seed and int(seed)  # by which a checkpoint tells runs apart
         generator = make_generator(seed)
         self.weights: list[Tensor] = []
         self.biases: list[Tensor] = []

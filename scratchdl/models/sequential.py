@@ -54,7 +54,7 @@ class Sequential(Chain, Network):
         loss CrossEntropy()           11,738
     """
 
-    _not_learned = ("layers", "classes", "_reading")
+    _not_learned = ("layers", "classes", "_reading", "_seed")
 
     def __init__(
         self,
@@ -65,6 +65,7 @@ class Sequential(Chain, Network):
         super().__init__(*layers)
         self.loss = loss
         self.classes = None
+        self._seed = seed and int(seed)  # by which a checkpoint tells runs apart
         if seed is not None:
             self.reseed(make_generator(seed))
 

@@ -2,7 +2,6 @@
 
 import torch
 
-from scratchdl._checks import check_positive
 from scratchdl.protocols import Model, Optimizer
 
 
@@ -10,7 +9,6 @@ class Clipped:
     """An optimizer whose gradient, as one long vector, is never longer than `clip`."""
 
     def __init__(self, optimizer: Optimizer, model: Model, clip: float) -> None:
-        check_positive("clip, the gradient's greatest length,", clip)
         self._optimizer, self._model, self._clip = optimizer, model, float(clip)
 
     def step(self) -> None:

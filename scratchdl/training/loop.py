@@ -1,11 +1,12 @@
 """The training loop."""
 
+import os
 from collections.abc import Callable
 
 import torch
 from torch import nn
 
-from scratchdl._checks import check_count, loss_and_outputs
+from scratchdl._checks import check_count, check_positive, loss_and_outputs
 from scratchdl._state import in_mode
 from scratchdl.bridge.autograd import with_backprop
 from scratchdl.protocols import BatchSource, Data, Model, Optimizer, Schedule
@@ -14,7 +15,8 @@ from scratchdl.training.history import History
 from scratchdl.training.preparing import count_steps, prepare
 from scratchdl.training.progress import Progress
 from scratchdl.training.recording import Recorder
-from scratchdl.training.scheduling import Scheduled
+from scratchdl.training.resuming import Checkpoint, NoCheckpoint, Run
+from scratchdl.training.scheduling import Scheduled, check_schedule
 from scratchdl.training.standstill import Standstill
 from scratchdl.training.stopping import EarlyStopping
 
@@ -41,6 +43,7 @@ def train(
     patience: int | None = None,
     schedule: Schedule | None = None,
     clip: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     on_epoch: Callable[[History], object] | None = None,
     progress: bool = True,
 ) -> History:
@@ -68,6 +71,9 @@ def train(
             [`cosine_decay`][scratchdl.cosine_decay] does.
         clip: Before each step, shorten the gradient to this length if it is longer.
             All the parameters' gradients count as one vector.
+        checkpoint: A file in which to save the whole run, after each epoch and on
+            Ctrl-C. If it is there already, the run goes on from it, to the result
+            that an unbroken run has. See [Checkpoints](training.md#checkpoints).
         on_epoch: Called with the history after each epoch.
         progress: Print a line for each epoch and, in a terminal or a notebook, a
             bar with the loss and the time left. `False` prints nothing.
@@ -79,6 +85,7 @@ def train(
         DivergenceError: The loss or a weight stopped being finite. Losses are read
             every 50 steps, so the error comes at most that long after the step it
             names.
+        ValueError: The checkpoint is of another model, other data or other settings.
 
     Examples:
         >>> train_set, test_set = sd.load_mnist(sample=True)
@@ -92,29 +99,43 @@ def train(
         (120, True)
     """
     check_count("epochs", epochs)
+    if clip is not None:
+        check_positive("clip, the gradient's greatest length,", clip)
     stopping = EarlyStopping(patience, validation_set)
     trainable, held_out = with_backprop(model), (test_set, validation_set)
     standstill = Standstill(trainable, optimizer)
     feed = prepare(trainable, batches, optimizer, epochs, *held_out)
     steps = count_steps(feed, epochs)
     if schedule is not None:
-        optimizer = Scheduled(optimizer, schedule, steps)
-    if clip is not None:
-        optimizer = Clipped(optimizer, trainable, clip)
+        check_schedule(optimizer, schedule, steps)
     history, display = History(), Progress(epochs, steps, enabled=progress)
-    recorder = Recorder(history, display)
+    recorder, saving = Recorder(history, display), NoCheckpoint()
     grad_mode = torch.is_grad_enabled()
     try:
-        for _ in range(epochs):
-            one_epoch(trainable, feed, optimizer, recorder)
-            recorder.note_epoch(trainable, *map(feed.held_out, held_out))
-            if schedule is None or len(history.batch_loss) > 1:  # it may start at 0
-                standstill.report()
-            stopping.note_epoch(trainable, history)
-            if on_epoch is not None:
-                on_epoch(history)
-            if stopping.is_due(history):
-                break
+        if checkpoint is not None:
+            given = model, batches, optimizer, epochs, *held_out, schedule, clip
+            run = Run(*given, on_epoch, history, recorder, stopping, display)
+            saving = Checkpoint(checkpoint, run)
+            saving.resume()
+        resumed_at = len(history.batch_loss)
+        if schedule is not None:
+            optimizer = Scheduled(optimizer, schedule, steps or 0, resumed_at)
+        if clip is not None:
+            optimizer = Clipped(optimizer, trainable, clip)
+
+        with saving:
+            for _ in range(len(history.train_loss), epochs):
+                if stopping.is_due(history):
+                    break
+                one_epoch(trainable, saving.rest_of_epoch(feed), optimizer, recorder)
+                recorder.note_epoch(trainable, *map(feed.held_out, held_out))
+                # A schedule may start at 0, so one step of it proves nothing.
+                if not resumed_at and (schedule is None or len(history.batch_loss) > 1):
+                    standstill.report()
+                stopping.note_epoch(trainable, history)
+                if on_epoch is not None:
+                    on_epoch(history)
+                saving.note_epoch()
     except KeyboardInterrupt:
         torch.set_grad_enabled(grad_mode)  # it may have come as no_grad() began
         history.interrupted = True

@@ -31,10 +31,10 @@ class Recorder:
     def __init__(self, history: History, display: Progress) -> None:
         self._history, self._display = history, display
         self._unread: list[tuple[Tensor, Tensor, Tensor]] = []
-        self._has_labels = True
+        self.has_labels = True
+        self.totals = Accumulator(3)  # this epoch's loss, correct answers and examples
 
-    def __enter__(self) -> None:
-        self._totals = Accumulator(3)  # loss, correct, examples
+    def __enter__(self) -> None: ...
 
     def __exit__(self, *_: object) -> None:
         self._read()  # after Ctrl-C too, so that no finished step is lost
@@ -51,7 +51,8 @@ class Recorder:
         test_set: Data | None = None,
         validation_set: Data | None = None,
     ) -> None:
-        loss, correct, examples = (self._totals[i] for i in range(3))
+        loss, correct, examples = (self.totals[i] for i in range(3))
+        self.totals = Accumulator(3)
         if examples == 0:
             raise ValueError(
                 "The training data is empty: it gave no batches. If it is a "
@@ -61,7 +62,7 @@ class Recorder:
             raise self._divergence("A weight is not finite", updated=True)
 
         history = self._history
-        right = correct / examples if self._has_labels else None
+        right = correct / examples if self.has_labels else None
         figures = [
             (history.train_loss, loss / examples),
             (history.train_accuracy, right),
@@ -69,7 +70,7 @@ class Recorder:
         if validation_set is not None:
             lists = history.validation_loss, history.validation_accuracy
             figures += zip(lists, loss_and_accuracy(model, validation_set), strict=True)
-        if test_set is not None and self._has_labels:
+        if test_set is not None and self.has_labels:
             figures.append((history.test_accuracy, accuracy(model, test_set)))
         elif test_set is not None:
             figures.append((history.test_loss, loss_and_accuracy(model, test_set)[0]))
@@ -86,18 +87,18 @@ class Recorder:
         if not steps:
             return
         losses, outputs, labels = zip(*steps, strict=True)
-        self._has_labels = self._has_labels and are_labels(outputs[0], labels[0])
+        self.has_labels = self.has_labels and are_labels(outputs[0], labels[0])
         for loss, batch in zip(torch.stack(losses).tolist(), labels, strict=True):
             self._history.batch_loss.append(loss)
             if not math.isfinite(loss):
                 updated = len(self._history.batch_loss) > 1
                 raise self._divergence(f"The loss is not finite ({loss})", updated)
-            count = batch.numel() if self._has_labels else len(batch)
-            self._totals.add(loss * count, 0, count)
-        if self._has_labels:  # in sequences, each place counts as an example
+            count = batch.numel() if self.has_labels else len(batch)
+            self.totals.add(loss * count, 0, count)
+        if self.has_labels:  # in sequences, each place counts as an example
             rows = torch.cat([batch.flatten(0, -2) for batch in outputs])
             answers = torch.cat([batch.flatten() for batch in labels])
-            self._totals.add(0, count_correct(rows, answers), 0)
+            self.totals.add(0, count_correct(rows, answers), 0)
         self._display.show_steps(self._history)
 
     def _divergence(self, symptom: str, updated: bool) -> DivergenceError:

@@ -1,0 +1,1 @@
+"""A whole training run in one file, for `train(..., checkpoint=path)`."""
