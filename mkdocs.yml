@@ -26,6 +26,7 @@ nav:
       - Read your own digit: how-to/read-a-digit.py
       - Write a layer and a loss: how-to/write-a-layer.py
       - Save and load: how-to/save-and-load.py
+      - Run for a long time: how-to/long-runs.py
       - Train on your own data: how-to/your-own-data.py
       - Work offline or behind a proxy: how-to/work-offline.py
   - Reference:

@@ -20,4 +20,9 @@ def make_generator(seed: int | None) -> torch.Generator:
 def normal(shape: Sequence[int], generator: torch.Generator) -> Tensor:
     """`torch.randn(shape)` from a private generator, on torch's default device."""
     draws = torch.randn(shape, generator=generator, device="cpu")
-    return draws.to(torch.get_default_device())
+    return draws.to(default_device())
+
+
+def default_device() -> torch.device:
+    """Before torch 2.8, `get_default_device` ignores `with torch.device(...)`."""
+    return torch.empty(0).device

@@ -8,9 +8,10 @@ import scratchdl as sd
 
 @pytest.fixture(scope="session")
 def full_data():
-    """The folder with both full data sets, for the tests that need them."""
+    """The folder with the full data. A test that needs it must be marked slow."""
     root = Path(os.environ["SCRATCHDL_DATA"]).resolve()
-    if not all((root / name / "raw").is_dir() for name in ("MNIST", "FashionMNIST")):
+    names = "MNIST/raw", "FashionMNIST/raw", "TinyShakespeare"
+    if not all((root / name).is_dir() for name in names):
         pytest.skip("needs the full data: set SCRATCHDL_DATA")
     return root
 

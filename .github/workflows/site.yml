@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    container: python:3.12-bookworm # Debian, for its Chromium
+    container: python:3.11-bookworm # Debian, for its browsers; the Python of .ci/constraints.txt
     timeout-minutes: 120
     env:
       REPO_URL: ${{ github.server_url }}/${{ github.repository }}
@@ -29,7 +29,7 @@ jobs:
       - uses: actions/cache@v6
         with:
           path: .cache/data
-          key: mnist-and-fashion-mnist
+          key: mnist-fashion-mnist-and-shakespeare
       - name: Test, then build strictly on the full data
         run: bash .ci/run
       - uses: actions/upload-pages-artifact@v5
@@ -57,6 +57,16 @@ jobs:
           python-version: "3.12"
       - run: python -m pip install -e ".[dev]"
       - run: python -m pytest ${{ matrix.flags }}
+
+  oldest-libraries:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+      - run: bash .ci/oldest
 
   deploy:
     if: github.event_name == 'push'

@@ -16,8 +16,8 @@ RESULTS_TABLE = "{{ results_table }}"
 PENDING = '<span class="pending">pending</span>'
 SAMPLE_BANNER = """!!! warning "Built on the sample data"
     The full data sets were not available, so the numbers and plots here come from a
-    few thousand images. They are worse than the full results, and may not bear out
-    the text."""
+    few thousand images, or from Python's help text in place of Shakespeare. They are
+    worse than the full results, and may not bear out the text."""
 
 Output = dict[str, Any]
 

@@ -16,7 +16,7 @@ PROBE = f"""
 import sys
 import scratchdl as sd
 try:
-    sd.load_mnist(), sd.load_fashion_mnist()
+    sd.load_mnist(), sd.load_fashion_mnist(), sd.load_shakespeare()
 except sd.DataError as error:
     print(error)
     sys.exit({NO_DATA})
@@ -80,4 +80,5 @@ def _data_files() -> str:
     root = Path(setting).expanduser().resolve()
     places = ("", "*ubyte*/", "*MNIST/**/")
     paths = sorted(path for place in places for path in root.glob(f"{place}*ubyte*"))
+    paths += root.glob("TinyShakespeare/input.txt")
     return repr([root, *((p, p.stat().st_size, p.stat().st_mtime_ns) for p in paths)])

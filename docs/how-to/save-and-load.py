@@ -42,9 +42,9 @@ expect(loaded(test_set.images).equal(model(test_set.images)), "same outputs")
 r"""
 ## Continue training, and save after each epoch
 
-The optimizer is not saved, so make a new one; any momentum starts again from zero. A
-save replaces the file in one step, so stopping the program midway leaves the last good
-copy.
+A model file holds no optimizer, so make a new one; any momentum starts again from zero.
+To go on exactly where a run stopped, use a [checkpoint](long-runs.py). A save replaces
+the file in one step, so stopping the program midway leaves the last good copy.
 """
 
 # %%

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 import torch
 from torch import Tensor
 
+from scratchdl._random import default_device
 from scratchdl._state import Snapshot, tensors_in
 from scratchdl.gradcheck.precision import AllInFloat64, in_float64
 
@@ -59,7 +60,7 @@ def replayed(owner: object, parameters: list[Tensor], run: Run) -> Iterator[Repl
                 tensor.requires_grad_(False)
                 if had_gradient:  # the backward pass may write into it
                     tensor.grad = torch.zeros_like(tensor)
-        is_moved = torch.get_default_device().type not in ("cpu", "cuda")
+        is_moved = default_device().type not in ("cpu", "cuda")
         with torch.no_grad(), torch.device("cpu") if is_moved else nullcontext():
             yield Replay(owner, parameters, run)
     finally:

@@ -111,6 +111,7 @@ def test_class_names_are_torchvisions(load, theirs):
     assert load(sample=True)[0].classes == theirs.classes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("load", "theirs"), BOTH)
 def test_the_full_data_is_torchvisions_and_starts_with_the_sample(
     load, theirs, full_data, tmp_path

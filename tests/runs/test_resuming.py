@@ -1,7 +1,6 @@
 """A run that was stopped and resumed, against one that never had a checkpoint."""
 
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -32,14 +31,6 @@ FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-version-1.safetensors"
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "run.safetensors"
-
-
-@pytest.fixture(autouse=True)
-def _ctrl_c_interrupts():
-    """A shell makes its background jobs ignore it."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
 def outcome(run, **options):
@@ -111,6 +102,7 @@ def test_an_unseeded_script_goes_on_and_so_does_one_in_a_thread(path):
     assert histories == [histories[0]] * 2
 
 
+@pytest.mark.slow
 def test_after_kill_9_a_new_process_goes_on_to_the_same_bits(path, tmp_path):
     command = [sys.executable, recipes.__file__, path, tmp_path / "model"]
     for lines in (3, 12):  # an epoch's line comes just before its save
