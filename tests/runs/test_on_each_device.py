@@ -82,7 +82,10 @@ def test_a_run_is_resumed(recipe, device, tmp_path, monkeypatch):
     [
         lambda: [layers.RNN(16, 16)],
         lambda: [layers.LSTM(16, 16)],
-        lambda: [layers.Positions(7, 16), layers.Residual(layers.SelfAttention(16, 2, True))],
+        lambda: [
+            layers.Positions(7, 16),
+            layers.Residual(layers.SelfAttention(16, 2, True)),
+        ],
     ],
 )
 def test_it_writes_past_its_context_what_needs_a_memory(middle, device):
