@@ -43,8 +43,12 @@ def train_one(data: sd.Text, epochs: int, seed: int) -> sd.Sequential:
     )
     matrices = [p for p in model.parameters() if p.dim() > 1]
     others = [p for p in model.parameters() if p.dim() == 1]
-    groups = [{"params": matrices}, {"params": others, "weight_decay": 0}]
-    optimizer = sd.AdamW(groups, lr=0.01, betas=(0.9, 0.99), weight_decay=0.1)
+    optimizer = sd.AdamW(
+        [{"params": matrices}, {"params": others, "weight_decay": 0}],
+        lr=0.01,
+        betas=(0.9, 0.99),
+        weight_decay=0.1,
+    )
     batches, schedule = RandomWindows(data, seed), sd.warm_up(0.05, lambda t: 1 - t)
     history = sd.train(model, batches, optimizer, epochs, schedule=schedule, clip=1.0)
     if history.interrupted:

@@ -10,6 +10,7 @@ from scratchdl._state import own_methods
 from scratchdl.bridge.twins import layer_twins, module_twins
 from scratchdl.layers import Layer, Residual
 from scratchdl.layers.chain import Chain
+from scratchdl.layers.tying import are_tied
 from scratchdl.losses import Loss
 from scratchdl.models import MLP, Sequential
 
@@ -58,7 +59,7 @@ def _layers_of(model: object) -> Sequence[Layer]:
 def _refuse_ties(chain: Sequence[Layer]) -> None:
     uses = list(_uses_of_parameters(chain))
     for (first, a), (second, b) in combinations(uses, 2):
-        if _are_tied(a, b):
+        if are_tied(a, b):
             raise ValueError(
                 f"A parameter is used twice, by {first} and by {second}, and their "
                 "copies would not be tied. Give one of them a clone of it, convert "
@@ -72,19 +73,6 @@ def _uses_of_parameters(chain: Sequence[Layer]) -> Iterator[tuple[Layer, Tensor]
             yield from _uses_of_parameters(layer.layers)
         else:
             yield from ((layer, parameter) for parameter in layer.parameters())
-
-
-def _are_tied(a: Tensor, b: Tensor) -> bool:
-    """Whether they are one tensor, or views that have an entry in common."""
-    memory = a.untyped_storage().data_ptr()  # 0 on the meta device
-    if a is b or not memory or memory != b.untyped_storage().data_ptr():
-        return a is b
-    size = a.untyped_storage().nbytes() // a.element_size()
-    places = torch.arange(size, device="cpu")
-    of_a, of_b = (
-        places.as_strided(t.shape, t.stride(), t.storage_offset()) for t in (a, b)
-    )
-    return bool(torch.isin(of_a, of_b).any())
 
 
 def from_torch(module: nn.Module, *, loss: str | Loss = "cross_entropy") -> Sequential:
@@ -107,7 +95,7 @@ def from_torch(module: nn.Module, *, loss: str | Loss = "cross_entropy") -> Sequ
         raise TypeError(f"from_torch takes an nn.Module, not {type(module).__name__}.")
     tensors = module.state_dict(keep_vars=True).items()
     for (first, a), (second, b) in combinations(tensors, 2):
-        if _are_tied(a, b):
+        if are_tied(a, b):
             raise TypeError(
                 f"The module uses a tensor twice, as {first} and as {second}, and "
                 "their copies would not be tied. Give each place its own layer and "

@@ -121,7 +121,7 @@ class SelfAttention(Layer):
 
     def _split_heads(self, X: Tensor) -> Tensor:
         """From (n, T, d) to (n, heads, T, d_h)."""
-        return X.unflatten(-1, (self.num_heads, -1)).transpose(1, 2).contiguous()
+        return torch.unflatten(X, -1, (self.num_heads, -1)).transpose(1, 2).contiguous()
 
 
 def _join_heads(X: Tensor) -> Tensor:

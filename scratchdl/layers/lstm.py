@@ -1,12 +1,14 @@
 """Long short-term memory: a recurrent layer with gates."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
 from scratchdl.functional import sigmoid, sigmoid_derivative, tanh, tanh_derivative
 from scratchdl.layers.recurrent import Recurrent
 
-Cache = tuple[Tensor, Tensor, list[tuple[Tensor, ...]]]
+Cache = tuple[Tensor, Tensor, Sequence[tuple[Tensor, ...]]]
 
 
 class LSTM(Recurrent):

@@ -22,6 +22,14 @@ def count_uses(layers: Sequence[Layer]) -> int:
     )
 
 
+def are_tied(a: Tensor, b: Tensor) -> bool:
+    """Whether they are one tensor, or views that have an entry in common."""
+    memory = a.untyped_storage().data_ptr()  # 0 on the meta device
+    if a is b or not memory or memory != b.untyped_storage().data_ptr():
+        return a is b
+    return bool(torch.isin(_places(a), _places(b)).any())
+
+
 def tie_through_a_view(model: Any) -> str | None:
     """What to say of `b.weight = a.weight.T`: two tensors, though one in memory."""
     by_memory = defaultdict(list)
@@ -31,7 +39,7 @@ def tie_through_a_view(model: Any) -> str | None:
     learned = set(map(id, model.parameters()))
     for first, second in (p for ts in by_memory.values() for p in combinations(ts, 2)):
         is_learned = id(first) in learned and id(second) in learned
-        if is_learned and torch.isin(_places(first), _places(second)).any():
+        if is_learned and are_tied(first, second):
             return (
                 f"{name_within(model, second)} is tied to {name_within(model, first)} "
                 "through a view, such as .T, which saving or moving would untie. Give "

@@ -25,4 +25,5 @@ def written(forward, backward):
 
 
 def verdicts(report):
-    return [check.verdict().split()[0] for check in (report.input, *report.parameters)]
+    checks = report.input, *report.parameters  # tokens have no gradient to check
+    return [check.verdict().split()[0] for check in checks if check is not None]

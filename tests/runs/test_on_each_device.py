@@ -41,6 +41,7 @@ def test_no_layer_is_left_out(device):
     assert found >= set(layers.__all__) - {"Layer"}
 
 
+@pytest.mark.slow
 @MODELS
 def test_the_gradients_are_the_cpus_and_pass_the_check(make, device):
     model, X, y = make()

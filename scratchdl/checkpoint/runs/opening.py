@@ -19,7 +19,8 @@ class GlobalGenerators:
     """What `torch.rand`, `np.random.rand` and `random.random` draw from, as one."""
 
     def get_state(self) -> dict[str, Any]:
-        gpus = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
+        has_gpus = torch.cuda.is_initialized()  # type: ignore[no-untyped-call]
+        gpus = torch.cuda.get_rng_state_all() if has_gpus else []
         return {
             "torch": torch.get_rng_state(),
             "gpus": gpus,
