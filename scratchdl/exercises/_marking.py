@@ -26,12 +26,13 @@ class Verdict:
     """A checker's answer: true when the function is right, and advice when printed.
 
     A function that leaves the whole job to torch or to this package gives the right
-    values, so its verdict is true. But the message says who did the work, in place of
-    "Correct."
+    values, so its verdict is true. But `borrowed` is true too, and the message says who
+    did the work, in place of "Correct."
 
     Attributes:
         correct: Whether it passed every case.
         message: What is wrong, if anything.
+        borrowed: Whether the values are right, but the work is not your own.
 
     Examples:
         >>> verdict = exercises.check_softmax(lambda Z: None)
@@ -41,6 +42,7 @@ class Verdict:
 
     correct: bool
     message: str
+    borrowed: bool = False
 
     def __bool__(self) -> bool:
         return self.correct
@@ -86,9 +88,8 @@ def mark(
 def passed(done_by: str | None) -> Verdict:
     if done_by is None:
         return Verdict(True, "Correct.")
-    return Verdict(
-        True, f"The values are right, but {done_by} does the work. Write it yourself."
-    )
+    message = f"The values are right, but {done_by} does the work. Write it yourself."
+    return Verdict(True, message, borrowed=True)
 
 
 def _argument_names(answer: Function) -> list[str]:
