@@ -10,6 +10,7 @@ from scratchdl.exercises._values import (
     Case,
     ChangedInputError,
     Function,
+    SecondBackwardError,
     attempt,
     numbers,
     same,
@@ -32,6 +33,11 @@ def diagnose(
         return (
             "Your function changed its input. Replace in-place operations such "
             "as `x -= y` with `x = x - y`, or work on `x.clone()`."
+        )
+    if any(isinstance(result, SecondBackwardError) for result in results):
+        return (
+            "Going back a second time fails, or gives another gradient. Leave what "
+            "the forward pass kept as it is, and start each gradient afresh."
         )
     if all(result is None for result in results):
         return "Your function returned None. Is a `return` missing?"

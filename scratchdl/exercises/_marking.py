@@ -14,6 +14,7 @@ from scratchdl import _random
 from scratchdl.exercises._borrowing import borrowed
 from scratchdl.exercises._diagnosis import diagnose
 from scratchdl.exercises._failure import describe
+from scratchdl.exercises._nudging import nudged
 from scratchdl.exercises._values import Case, attempt, copied, same, tensors_in
 from scratchdl.exercises._values import Function as Function
 
@@ -27,7 +28,8 @@ class Verdict:
 
     A function that leaves the whole job to torch or to this package gives the right
     values, so its verdict is true. But `borrowed` is true too, and the message says who
-    did the work, in place of "Correct."
+    did the work, in place of "Correct." The same holds for a gradient that is measured
+    by finite differences where it should be derived.
 
     Attributes:
         correct: Whether it passed every case.
@@ -51,6 +53,14 @@ class Verdict:
         return self.message
 
 
+NUDGED = Verdict(
+    True,
+    "The values are right, but they are measured by nudging. Derive the gradient, and "
+    "keep finite differences for testing it.",
+    borrowed=True,
+)
+
+
 def mark(
     answer: Function,
     solution: Function,
@@ -59,11 +69,13 @@ def mark(
     *,
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
+    torch_allowed: bool = False,
 ) -> Verdict:
     """Compare with the solution, then with each known mistake.
 
     `inputs` and `outputs` name the arguments and the parts of the result, where the
-    answer's own names and their positions would not do.
+    answer's own names and their positions would not do. `torch_allowed` is for an
+    exercise in using ready-made parts.
     """
     if not callable(answer):
         return Verdict(False, "Not yet. Pass the function itself, without calling it.")
@@ -77,7 +89,9 @@ def mark(
     ]
     with redirect_stdout(io.StringIO()):  # the answer runs again, and may print
         if not failures:
-            return passed(borrowed(answer, cases, expected))
+            if nudged(answer, cases, expected):
+                return NUDGED
+            return passed(None if torch_allowed else borrowed(answer, cases, expected))
         advice = diagnose(answer, cases, results, expected, mistakes)
     if advice is None:
         names = max(_argument_names(answer), _argument_names(solution), key=len)

@@ -14,14 +14,21 @@ class ChangedInputError(Exception):
     pass
 
 
+class SecondBackwardError(Exception):
+    pass
+
+
 def attempt(function: Function, case: Case) -> Any:
     """What it returns for a copy of the case, or the exception that it raises."""
     arguments = copied(case)
     try:
         result = function(*arguments)
+    except SecondBackwardError as error:  # a changed input would be its cause
+        result = error
     except Exception as error:
         return error
-    unchanged = all(map(torch.equal, tensors_in(case), tensors_in(arguments)))
+    before, after = tensors_in(case), tensors_in(arguments)
+    unchanged = len(before) == len(after) and all(map(torch.equal, before, after))
     return result if unchanged else ChangedInputError()
 
 
@@ -48,13 +55,26 @@ def numbers(value: Any) -> Tensor | None:
         return None
 
 
+def parts(result: Any, expected: Any) -> list[Tensor]:
+    """The numbers in each part of a result that has the expected form."""
+    if not isinstance(expected, tuple):
+        return tensors_in(numbers(result))
+    if not is_as_long(result, expected):
+        return []
+    return [part for inner in map(parts, result, expected) for part in inner]
+
+
 def tensors_in(value: Any) -> list[Tensor]:
+    if isinstance(value, dict):
+        return tensors_in(list(value.values()))
     if isinstance(value, tuple | list):
         return [tensor for part in value for tensor in tensors_in(part)]
     return [value] if isinstance(value, Tensor) else []
 
 
 def copied(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: copied(part) for key, part in value.items()}
     if type(value) in (tuple, list):
         return type(value)(map(copied, value))
     return value.clone() if isinstance(value, Tensor) else value

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from scratchdl.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.exercises._replay import replayed
 from scratchdl.functional import softmax
 
 Result = tuple[Tensor, list[Function]]
@@ -193,9 +194,8 @@ def _is_value_and_rules(result: Any, count: int) -> bool:
 
 
 def _both_ways(operation: Function) -> Function:
-    def run(*case: Tensor) -> tuple[Tensor, ...]:
-        *inputs, G = case
+    def forward(*inputs: Tensor) -> Function:
         value, rules = operation(*inputs)
-        return value, *(rule(G) for rule in rules)
+        return lambda G: (value, *(rule(G) for rule in rules))
 
-    return run
+    return replayed(forward)

@@ -1,11 +1,13 @@
 """Checkers for layers and losses of your own."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from scratchdl.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.exercises._replay import replayed
 from scratchdl.functional import sigmoid, softmax
 
 NOT_A_CLASS = Verdict(False, "Not yet. Pass the class itself, without calling it.")
@@ -28,12 +30,17 @@ def check_prelu(answer: Function) -> Verdict:
     if not callable(answer):
         return NOT_A_CLASS
 
-    def run(X: Tensor, slope: Tensor, G: Tensor) -> tuple[Tensor, ...]:
+    def forward(X: Tensor, slope: Tensor) -> Function:
         layer = answer(slope)
-        A, grad_X = _there_and_back(layer, X, G)
-        if layer.slope.grad is None:
-            raise ValueError("backward must set self.slope.grad.")
-        return A, grad_X, layer.slope.grad
+        go_back = _forward(layer, X)
+
+        def backward(G: Tensor) -> tuple[Tensor, ...]:
+            A, grad_X = go_back(G)
+            if layer.slope.grad is None:
+                raise ValueError("backward must set self.slope.grad.")
+            return A, grad_X, layer.slope.grad
+
+        return backward
 
     def solution(X: Tensor, slope: Tensor, G: Tensor) -> tuple[Tensor, ...]:
         rate = torch.where(X > 0, 1.0, slope)
@@ -67,7 +74,7 @@ def check_prelu(answer: Function) -> Verdict:
         for n, slope in ((2, [0.25, -0.5]), (6, [-0.3, 0.1, 1.5]))
     ]
     cases.append((row(3, -4), torch.tensor([0.1, 0.5]), row(1, 2)))
-    return mark(run, solution, cases, mistakes, outputs=LAYER_OUTPUTS)
+    return mark(replayed(forward), solution, cases, mistakes, outputs=LAYER_OUTPUTS)
 
 
 def check_softmax_layer(answer: Function) -> Verdict:
@@ -84,9 +91,6 @@ def check_softmax_layer(answer: Function) -> Verdict:
     """
     if not callable(answer):
         return NOT_A_CLASS
-
-    def run(X: Tensor, G: Tensor) -> tuple[Tensor, Tensor]:
-        return _there_and_back(answer(), X, G)
 
     def going_back(rule: Callable[[Tensor, Tensor], Tensor]) -> Function:
         return lambda X, G: (softmax(X), rule(G, softmax(X)))
@@ -108,13 +112,15 @@ def check_softmax_layer(answer: Function) -> Verdict:
     solution = going_back(lambda G, A: A * (G - (G * A).sum(dim=1, keepdim=True)))
     cases = [(normal(n, k), normal(n, k, seed=1)) for n, k in ((2, 2), (5, 3))]
     cases.append((row(0, 0), row(1, 0)))
+    run = replayed(lambda X: _forward(answer(), X))
     return mark(run, solution, cases, mistakes, outputs=LAYER_OUTPUTS)
 
 
-def _there_and_back(layer: object, X: Tensor, G: Tensor) -> tuple[Tensor, Tensor]:
-    match layer.forward(X, training=True):  # type: ignore[attr-defined]
+def _forward(layer: Any, X: Tensor) -> Function:
+    """Run it, and return a function from G to the output and the input's gradient."""
+    match layer.forward(X, training=True):
         case (Tensor() as A, cache):
-            return A, layer.backward(G, cache)  # type: ignore[attr-defined]
+            return lambda G: (A, layer.backward(G, cache))
     raise TypeError("forward must return two things: the output, and a cache.")
 
 
