@@ -45,12 +45,43 @@ def shifted_by_hand(Z):
     return value, (lambda G: G * (Z - value).exp(),)
 
 
+def spoiling_its_softmax(Z):
+    P = Z.softmax(1)
+    return shifted_by_hand(Z)[0], [P.mul_]
+
+
+def with_one_total(W, rows):
+    grad = torch.zeros_like(W)
+    return W[rows], [lambda G: grad.index_add_(0, rows, G)]
+
+
+def with_a_spent_iterator(W, rows):
+    indices = iter(rows)
+
+    def rule(G):
+        grad = torch.zeros_like(W)
+        for g in G:
+            grad[next(indices)] += g
+        return grad
+
+    return W[rows], [rule]
+
+
+def remembering(A, B):
+    kept = {}
+    return A / B, [lambda G: kept.setdefault("A", G / B), lambda G: -G * A / B**2]
+
+
 RIGHT = {
     "divide": (by_torch(torch.div), divide(lambda A, B, G: -G * A * B**-2)),
     "take_rows": (by_torch(lambda W, rows: W[rows]), take_rows()),
     "log_sum_exp": (by_torch(lambda Z: Z.logsumexp(1, True)), shifted_by_hand),
 }
 WRONG = [
+    ("log_sum_exp", spoiling_its_softmax, "second time"),
+    ("take_rows", with_one_total, "second time"),
+    ("take_rows", with_a_spent_iterator, "second time"),
+    ("divide", remembering, "second time"),
     ("divide", divide(lambda A, B, G: G * A / B**2), "wrong sign"),
     ("divide", divide(lambda A, B, G: -G / B**2), "factor A"),
     ("divide", divide(lambda A, B, G: -G * A / B), "only once"),

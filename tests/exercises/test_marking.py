@@ -174,7 +174,32 @@ def by_backward(X, G):
     return A.detach(), X.grad
 
 
+def with_softmax_rule(value):
+    return lambda Z: (value(Z), [lambda G: G * Z.softmax(1)])
+
+
+def shifted_for_torch(Z):
+    top = Z.amax(1, True)
+    return top + torch.logsumexp(Z - top, 1, True)
+
+
+def half_by_torch(Z, Y):
+    costs = F.binary_cross_entropy_with_logits(Z, Y, reduction="none")
+    return costs.sum() / len(Z), (Z.sigmoid() - Y) / len(Z)
+
+
+def pooled_by_torch(X, G):
+    return F.avg_pool2d(X, 2), torch.kron(G, torch.ones(1, 1, 2, 2)) / 4
+
+
 BORROWED = [
+    ("log_sum_exp", with_softmax_rule(lambda Z: Z.logsumexp(1, True)), "logsumexp"),
+    ("log_sum_exp", with_softmax_rule(lambda Z: Z.logsumexp(1)[:, None]), "logsumexp"),
+    ("log_sum_exp", with_softmax_rule(shifted_for_torch), "logsumexp"),
+    ("softmax", lambda Z: torch.special.softmax(Z, 1), "torch's softmax"),
+    ("softmax", lambda Z: (Z - Z.amax(1, True)).softmax(1), "torch's softmax"),
+    ("binary_cross_entropy", half_by_torch, "binary_cross_entropy_with_logits"),
+    ("average_pool", pooled_by_torch, "avg_pool2d"),
     ("softmax", sd.softmax, "scratchdl's softmax"),
     ("softmax", lambda Z: sd.softmax(Z.double()).float(), "scratchdl's softmax"),
     ("softmax", lambda Z: torch.softmax(Z, 1), "torch's softmax"),
@@ -197,6 +222,80 @@ def test_an_answer_that_only_calls_a_library_is_told_so(name, answer, words):
     verdict = getattr(exercises, f"check_{name}")(answer)
     assert words in verdict.message and "Write it yourself" in verdict.message
     assert verdict  # its values are right, and programs rely on that
+    assert verdict.borrowed
+
+
+def test_a_verdict_is_not_borrowed_unless_it_says_so():
+    assert not exercises.Verdict(True, "Correct.").borrowed
+    assert not exercises.check_softmax(lambda Z: Z.softmax(0)).borrowed
+
+
+def measured(function, X, G, eps=1e-6):
+    """The gradient for X of the sum of G * function(X), an entry at a time."""
+    X, grad = X.double().clone(), torch.zeros_like(X)
+    for index in np.ndindex(*X.shape):
+        X[index] += eps
+        above = (G * function(X)).sum().item()
+        X[index] -= 2 * eps
+        grad[index] = (above - (G * function(X)).sum().item()) / (2 * eps)
+        X[index] += eps
+    return grad
+
+
+def normalised(X):
+    return (X - X.mean(1, True)) / (X.var(1, False, True) + 1e-5).sqrt()
+
+
+def as_in_the_first_tutorial(x, y, p, w, b):
+    def loss(p, w, b):
+        return ((p * x**2 + w * x + b - y) ** 2).mean().item()
+
+    return (
+        (loss(p + 0.01, w, b) - loss(p - 0.01, w, b)) / 0.02,
+        (loss(p, w + 0.01, b) - loss(p, w - 0.01, b)) / 0.02,
+        (loss(p, w, b + 0.01) - loss(p, w, b - 0.01)) / 0.02,
+    )
+
+
+def one_rule_measured(A, B):
+    return A / B, [lambda G: G / B, lambda G: measured(lambda B: A / B, B, G)]
+
+
+def centred(z, eps=1e-4):
+    return (sd.sigmoid(z.double() + eps) - sd.sigmoid(z.double() - eps)) / (2 * eps)
+
+
+def one_sided(z):
+    return ((z.double() + 1e-7).sigmoid() - z.double().sigmoid()) / 1e-7
+
+
+NUDGED = [
+    ("parabola_gradient", as_in_the_first_tutorial),
+    ("sigmoid_derivative", centred),
+    ("sigmoid_derivative", one_sided),
+    ("relu_backward", lambda G, Z: measured(torch.relu, Z, G)),
+    ("layer_norm", lambda X, G: (normalised(X), measured(normalised, X, G))),
+    ("divide", one_rule_measured),
+]
+
+
+@pytest.mark.parametrize(("name", "answer"), NUDGED)
+def test_a_gradient_that_is_only_measured_is_told_so(name, answer):
+    verdict = getattr(exercises, f"check_{name}")(answer)
+    assert verdict and verdict.borrowed and "nudging" in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("cache", "answer"),
+    [
+        ({"A": torch.ones(2)}, lambda cache: cache["A"].mul_(2)),
+        ({"A": torch.ones(2)}, lambda cache: 2 * cache.pop("A")),
+        ([torch.ones(2)], lambda cache: 2 * cache.pop()),
+    ],
+)
+def test_an_answer_may_not_use_up_its_cache(cache, answer):
+    verdict = mark(answer, lambda cache: torch.full((2,), 2), [(cache,)], {})
+    assert "changed its input" in verdict.message
 
 
 def softmax(Z):
@@ -225,7 +324,42 @@ def cosine_decay(done):
     return (1 + math.cos(math.pi * done)) / 2
 
 
+def compared_with_a_nudge(z):
+    mine = z.sigmoid() * (-z).sigmoid()
+    print(torch.allclose(mine.double(), centred(z)))
+    return mine
+
+
+def compared_with_logsumexp(Z):
+    mine = Z.amax(1, True) - softmax(Z).amax(1, True).log()
+    print(mine - Z.logsumexp(1, True))
+    return mine
+
+
+def by_loops(X, P, Y):
+    grad = torch.zeros(P.shape[1], X.shape[1])
+    for i, j, q in np.ndindex(*P.shape, X.shape[1]):
+        grad[j, q] += (P[i, j] - Y[i, j]) * X[i, q] / len(X)
+    return grad
+
+
+def turned_by_hand(G, W):
+    return F.conv2d(G, W.flip(2, 3).transpose(0, 1), padding=W.shape[-1] - 1)
+
+
+def by_tensors(f, x, eps):
+    x = torch.tensor(x, dtype=torch.float64)
+    return (f(x + eps) - f(x - eps)) / (2 * eps)
+
+
 HONEST = [
+    ("sigmoid_derivative", compared_with_a_nudge),
+    ("log_sum_exp", with_softmax_rule(compared_with_logsumexp)),
+    ("weight_gradient", by_loops),
+    ("input_gradient", turned_by_hand),
+    ("finite_difference", by_tensors),
+    ("cross_entropy", lambda Z, y: (Z.logsumexp(1) - Z[range(len(y)), y]).mean()),
+    ("cross_entropy", lambda Z, y: F.nll_loss(Z - Z.logsumexp(1, True), y)),
     ("softmax", softmax),
     ("softmax", compared_with_torch),
     ("softmax", nn.Sequential(OwnModule())),
@@ -242,4 +376,5 @@ HONEST = [
 
 @pytest.mark.parametrize(("name", "answer"), HONEST)
 def test_an_answer_that_does_its_own_work_is_simply_correct(name, answer):
-    assert getattr(exercises, f"check_{name}")(answer).message == "Correct."
+    verdict = getattr(exercises, f"check_{name}")(answer)
+    assert verdict == exercises.Verdict(True, "Correct.", borrowed=False)

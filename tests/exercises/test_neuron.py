@@ -53,9 +53,9 @@ def shared(rate):
         ("shared_weight", lambda x, w: w / (1 + (-w * x).exp())),
     ],
 )
-def test_accepts_measured_slopes(name, predict):
+def test_agrees_with_measured_slopes_but_wants_them_derived(name, predict):
     verdict = getattr(exercises, f"check_{name}_gradient")(by_nudging(predict))
-    assert verdict, verdict
+    assert verdict and verdict.borrowed, verdict
 
 
 @pytest.mark.parametrize(

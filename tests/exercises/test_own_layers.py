@@ -57,6 +57,14 @@ def by_jacobian(G, A):
     return torch.stack([g @ (a.diag() - a.outer(a)) for g, a in zip(G, A, strict=True)])
 
 
+class AddingUp(prelu()):
+    def backward(self, G, X):
+        before = 0 if self.slope.grad is None else self.slope.grad
+        grad_X = super().backward(G, X)
+        self.slope.grad += before
+        return grad_X
+
+
 class NoCache:
     def forward(self, X, *, training):
         return X
@@ -105,6 +113,12 @@ RIGHT = {
     "smoothed_loss": smoothed,
 }
 WRONG = [
+    ("prelu", AddingUp, "second time"),
+    (
+        "softmax_layer",
+        softmax_layer(lambda G, A: A.mul_(G - (G * A).sum(1, True))),
+        "second time",
+    ),
     ("prelu", prelu(lambda G, X, s: G * (X > 0)), "ReLU's way back"),
     ("prelu", prelu(lambda G, X, s: G.where(F.prelu(X, s) > 0, s * G)), "sign of the"),
     ("prelu", prelu(for_slope=lambda G, X: (G * X).sum(0)), "counts positive"),
@@ -181,6 +195,10 @@ WRONG = [
 def test_agrees_with_torch(name):
     verdict = check(name, RIGHT[name])
     assert verdict, verdict
+
+
+def test_a_softmax_layer_may_take_its_forward_pass_ready_made():
+    assert check("softmax_layer", RIGHT["softmax_layer"]).message == "Correct."
 
 
 @pytest.mark.parametrize(("name", "answer", "words"), WRONG)
