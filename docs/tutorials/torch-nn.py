@@ -51,7 +51,7 @@ lr, mu = 0.05, 0.9
 # %% tags=["build"]
 import time
 
-from site_build import expect, run_details, table
+from site_build import expect, expect_correct, run_details, table
 
 began = time.perf_counter()
 
@@ -400,6 +400,8 @@ run_details("seed 1", time.perf_counter() - began)
 r"""
 ## Exercises
 
+The last three have checkers. Here PyTorch's ready-made parts are the point, so use any that you like.
+
 **1. Forget to clear.** With a new module, compute the loss of one batch and call
 `backward()`. Do both again, with no `zero_grad()` between. Predict how the gradient changes, then
 look.
@@ -471,32 +473,112 @@ expect(gaps["MyLinear"] < 1e-4, "MyLinear acts like nn.Linear")
 
 # %% [markdown]
 r"""
-## Project
+**4. A batch too large for memory.** That `backward()` adds to `.grad` has a use: a large batch can go
+through in pieces. Write `accumulate(module, batches)`, for a list of `(X, y)` of different sizes. It
+leaves in each parameter's `.grad` the gradient of the mean cross-entropy over all the examples, whatever
+was there before. Go back after each piece, and take no step. Check it with
+[`check_accumulation`][scratchdl.exercises.check_accumulation].
 
-**Train the convolutional network on your own autograd.** Give the engine from
-[Build your own autograd](autograd.py) what it lacks: operations to reshape, to copy out
-patches and to take a maximum. Then write only the forward pass of this page's `make_cnn`,
-and train it with your own Adam. There are two targets:
+??? tip "Hint"
+    Pieces of 3 examples and of 1 have mean losses of 2 and 6. What is the mean over all four?
 
-- On one batch in 64-bit floats, every entry of every gradient is within $10^{-9}$ of
-  PyTorch's.
-- It reaches 99% on MNIST's test set within five epochs. Choose your settings on a
-  validation set, and test once.
+??? success "Solution"
+    It is 3, and not 4: each piece counts by its share of the examples. `backward()` frees a piece's
+    graph, so only one is in memory at a time. This is **gradient accumulation**. Batch norm would
+    notice the difference, since it sees only its own piece.
+"""
 
-Then time an epoch against `torch.nn`'s, and see how much of the gap you can close. Which
-gradients does your engine compute that nobody uses?
 
+# %% tags=["solution"]
+def accumulate(module, batches):
+    n = sum(len(y) for _, y in batches)
+    module.zero_grad()
+    for X, y in batches:
+        loss = nn.functional.cross_entropy(module(X), y)
+        (loss * len(y) / n).backward()
+
+
+print(sd.exercises.check_accumulation(accumulate))
+
+# %% [markdown]
+r"""
+**5. Which pixels matter?** Autograd can differentiate for the inputs too. Write
+`saliency(module, X, y)`, which has the shape of `X`: for each example, the gradient of its label's
+logit, in evaluation mode. It may be called in the middle of training, so leave the module's mode and
+its parameters' `.grad` as they were. Check it with
+[`check_saliency`][scratchdl.exercises.check_saliency].
+
+??? tip "Hint"
+    `module.training` holds the mode, and `torch.autograd.grad(number, [X])` returns gradients without
+    storing any. Which one number has every example's gradient in its own?
+
+??? success "Solution"
+    The sum of the labels' logits. In evaluation mode an example moves only its own logits, so one
+    backward pass serves them all. Drawn as an image, the result is a **saliency map**.
+"""
+
+
+# %% tags=["solution"]
+def saliency(module, X, y):
+    was_training = module.training
+    X = X.clone().requires_grad_()
+    Z = module.eval()(X)
+    module.train(was_training)
+    return torch.autograd.grad(Z[range(len(y)), y].sum(), [X])[0]
+
+
+print(sd.exercises.check_saliency(saliency))
+
+# %% [markdown]
+r"""
+**6. A module of modules.** Write a class `GatedStack(blocks)`, an `nn.Module` that is made from a list
+of modules. Each block in turn replaces $X$ by $X + g \cdot \text{block}(X)$. Its gate $g$ is one learned
+number of its own, which starts at 0. An optimizer must find every gate and every block's weights in
+`parameters()`. Check it with [`check_gated_stack`][scratchdl.exercises.check_gated_stack].
+Which parameters get a gradient at the first step?
+
+??? tip "Hint"
+    `parameters()` does not look inside a plain Python list. It does look inside an `nn.ModuleList`.
+
+??? success "Solution"
+    Only the gates. A block's gradient has its gate as a factor, so it learns once that has opened. With
+    a plain list the stack would still run, and its loss would still fall, but no block would ever learn.
+"""
+
+
+# %% tags=["solution"]
+class GatedStack(nn.Module):
+    def __init__(self, blocks):
+        super().__init__()
+        self.blocks = nn.ModuleList(blocks)
+        self.gates = nn.Parameter(torch.zeros(len(blocks)))
+
+    def forward(self, X):
+        for gate, block in zip(self.gates, self.blocks, strict=True):
+            X = X + gate * block(X)
+        return X
+
+
+print(sd.exercises.check_gated_stack(GatedStack))
+
+# %% tags=["build"]
+stack = GatedStack([nn.Linear(784, 784)])
+stack(images[:5].flatten(1)).square().sum().backward()
+moved = [name for name, p in stack.named_parameters() if p.grad.any()]
+expect(moved == ["gates"], "at first only the gates get a gradient")
+expect_correct(
+    sd.exercises.check_accumulation(accumulate),
+    sd.exercises.check_saliency(saliency),
+    sd.exercises.check_gated_stack(GatedStack),
+)
+
+# %% [markdown]
+r"""
 ## Where to go next
 
-| To learn | Try |
-| --- | --- |
-| More architectures, with code: recurrent networks, attention, transformers | *Dive into Deep Learning*, by Zhang, Lipton, Li and Smola |
-| Language models, built from nothing as here | Andrej Karpathy's videos, *Neural Networks: Zero to Hero* |
-| Vision beyond digits | Stanford's course CS231n, with its notes and assignments |
-| The theory | *Deep Learning*, by Goodfellow, Bengio and Courville, or *Understanding Deep Learning*, by Simon Prince |
-| PyTorch at work: GPUs, large data and pretrained models | The official PyTorch tutorials |
+This part's [assignment](../assignments.md#part-3) takes your own autograd further.
 
-Whatever you build next, keep the habits of this course. Write down every shape, check
-each new gradient, give the simple rival its best learning rate, and leave the test set
-until the end.
+So far each example has been one picture or point, with one label. Part 4, Language, turns to
+sequences, and writes every gradient by hand again, all the way to a GPT. It starts with
+[The next letter](next-letter.py), where the label is whatever comes next in a text.
 """
