@@ -74,22 +74,25 @@ $$\frac{\partial L}{\partial x} = \sum_{y \text{ that use } x}
 So a node must wait for all its users before it passes anything on. We list the nodes so
 that each comes after its inputs, a **topological order**, and go through that list from
 its end.
+
+To make the list, keep a stack of nodes to visit. A node goes back on the stack beneath its
+inputs, and is listed when it comes up again. Recursion would be shorter, but Python stops it at
+about a thousand calls deep, and a loop soon makes a graph deeper than that.
 """
 
 
 # %%
 def in_order(result):
     """Every node behind `result` once, each after all of its inputs."""
-    order, seen = [], set()
-
-    def visit(node):
-        if node not in seen:
-            seen.add(node)
-            for source in node.inputs:
-                visit(source)
+    order, seen, stack = [], set(), [(result, False)]
+    while stack:
+        node, inputs_are_listed = stack.pop()
+        if inputs_are_listed:
             order.append(node)
-
-    visit(result)
+        elif node not in seen:
+            seen.add(node)
+            stack.append((node, True))
+            stack += [(source, False) for source in reversed(node.inputs)]
     return order
 
 
@@ -227,6 +230,9 @@ those up gives
 $$\frac{\partial L}{\partial A} = G B^\top, \qquad
 \frac{\partial L}{\partial B} = A^\top G.$$
 
+That holds for two matrices. PyTorch's `@` also takes vectors and stacks of matrices, for which
+these rules can be wrong with no warning, so `matmul` refuses them.
+
 A transpose only changes where entries are, so its rule moves their gradients back. In a
 sum every term has the slope 1, so its rule copies the sum's gradient to every term.
 """
@@ -234,6 +240,10 @@ sum every term has the slope 1, so its rule copies the sum's gradient to every t
 
 # %%
 def matmul(A, B):
+    if A.dim() != 2 or B.dim() != 2:
+        raise ValueError(
+            "@ needs two matrices. Make a vector (1, d) or (d, 1)."
+        )
     return A @ B, [lambda G: G @ B.T, lambda G: A.T @ G]
 
 
@@ -250,8 +260,8 @@ r"""
 ## Broadcasting
 
 There is a gap in `add`. In $X W^\top + b$ we add a `(k,)` bias to an `(n, k)` matrix.
-PyTorch **broadcasts**: it lines the shapes up from the right, puts axes of length 1 in
-front of the shorter one, and repeats every axis of length 1 to fit. Our rule then hands
+PyTorch [broadcasts](softmax-regression.py#broadcasting): it lines the shapes up from the right, and
+repeats every axis that is missing or has length 1. Our rule then hands
 the bias a gradient of shape `(n, k)`.
 
 A repeated entry is a node that is used many times, and we know what to do about those:
@@ -282,13 +292,18 @@ The first of these is the bias's `delta.sum(dim=0)`, which you once derived.
 A `Node` is a `Scalar` with rules in place of slopes. `apply` runs an operation on some
 nodes' values and records it, and the operators only call `apply`. Our tensors do the
 arithmetic and nothing more: PyTorch's own autograd stays off.
+
+A plain number becomes a 64-bit tensor. In PyTorch's usual 32 bits, a constant such as $1/3$ would keep
+only seven digits, and spoil a 64-bit calculation. A lone 64-bit number leaves a 32-bit matrix in 32 bits.
 """
 
 
 # %%
 class Node:
     def __init__(self, value, name="", inputs=(), rules=()):
-        self.value, self.name = torch.as_tensor(value), name
+        if not torch.is_tensor(value):
+            value = torch.tensor(value, dtype=torch.float64)
+        self.value, self.name = value, name
         self.inputs, self.rules = inputs, rules
 
     def __add__(self, other):
@@ -432,6 +447,21 @@ for name, (ours, by_hand) in found.items():
         ours.shape == by_hand.shape and gaps[name] < 1e-5, f"{name} agrees"
     )
     expect(not ours.requires_grad, "PyTorch's autograd stays off")
+    expect(ours.dtype == torch.float32, "constants leave it in 32 bits")
+
+fine = Node(Z.value.double())
+backward(cross_entropy(batch_norm(fine), Y))
+twin = fine.value.clone().requires_grad_()
+normal = torch.nn.functional.batch_norm(twin, None, None, training=True)
+torch.nn.functional.cross_entropy(normal, labels).backward()
+error = (fine.grad - twin.grad).abs().max() / twin.grad.abs().max()
+expect(error < 1e-12, "in 64 bits, no constant is rounded to 32")
+
+term = long_sum = Node(1.0)
+for _ in range(5000):
+    long_sum = long_sum + term
+backward(long_sum)
+expect(term.grad == 5001, "a long loop can be walked back")
 
 # %% [markdown]
 r"""
@@ -530,7 +560,8 @@ leaves that need a gradient. You switch it on in the next tutorial,
 ## Exercises
 
 In the first three you add an operation. Like `multiply`, it takes plain tensors, and
-returns its value and a list with a rule for each input.
+returns its value and a list with a rule for each input. A graph may be walked back more than once, so
+a rule must change nothing that it can see.
 
 **1. Division.** Write `divide(A, B)`, entry by entry. Check it with
 [`check_divide`][scratchdl.exercises.check_divide].
@@ -633,7 +664,7 @@ print(f"{len(in_order(x))} nodes, gradient {seed_node.grad:,}")
 
 # %% tags=["build"]
 expect((len(in_order(x)), seed_node.grad) == (51, 2**50), "2^50 paths")
-far = Node(-100.0)
+far = Node(torch.tensor(-100.0))
 backward(sigmoid(far))
 expect(far.grad.isnan(), "our sigmoid's gradient is NaN once exp overflows")
 words = Node(torch.ones(3, 2))
