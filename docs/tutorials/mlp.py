@@ -191,7 +191,8 @@ is
 $$(Z_2)_{ij} = \sum_u (A_1)_{iu} (W_2)_{ju} + (b_2)_j.$$
 
 The weight $(W_2)_{ju}$ moves $(Z_2)_{ij}$ at the rate $(A_1)_{iu}$, and the bias moves
-it at the rate 1. Both do so for every image, so we sum over $i$. This is softmax
+it at the rate 1. Both do so for every image, so we sum over $i$: the bias was
+[broadcast](softmax-regression.py#broadcasting) down the rows, and its gradient is summed down them. This is softmax
 regression's gradient, with $A_1$ in place of the pixels:
 
 $$\frac{\partial L}{\partial W_2} = \Delta_2^\top A_1, \qquad

@@ -68,8 +68,8 @@ print(f"slope for w: {nudged_w:.2f}   slope for b: {nudged_b:.2f}")
 # %% [markdown]
 r"""
 Both are negative, so raising either one lowers the loss. But nudging needs two more runs for
-each parameter, and a real network has thousands. Two rules give the slopes directly, and
-they are all the calculus that this course rests on.
+each parameter, and a real network has thousands. Break the loss into small steps whose slopes you know,
+such as a square, and two rules put those slopes together. Every gradient in this course is made that way.
 
 **Along a route, multiply.** Take the last point, $x = 3$ and $y = 5$, where the line misses by
 $-5$. Raise $w$ by 0.001. The miss rises 3 times as much, by 0.003. The square of a miss $m$
@@ -99,6 +99,16 @@ print(f"slope for w: {slope_w:.2f}   slope for b: {slope_b:.2f}")
 # %% [markdown]
 r"""
 The same numbers, with no nudging.
+
+### The product rule
+
+Later we will meet products in which both factors move. Take $w \cdot w^2$ at $w = 3$, which is
+$3 \times 9$, and raise $w$ by 0.001. There are two routes. The first factor rises by 0.001, which
+adds $0.001 \times 9$. The second rises by about 0.006, which adds $3 \times 0.006$. Across routes, add:
+the slope is $9 + 18 = 27$, as it should be for $w^3$. For any factors $f$ and $g$, this is the
+**product rule**. Move one factor at a time, with the other held still:
+
+$$\frac{\partial (f g)}{\partial w} = \frac{\partial f}{\partial w}\,g + f\,\frac{\partial g}{\partial w}$$
 
 ## Walk downhill
 
@@ -142,8 +152,10 @@ paths = {lr: descend(lr) for lr in (0.005, 0.1, 0.3)}
 _, panels = plt.subplots(1, 3, sharey=True, figsize=(6, 2.5))
 for axes, (lr, visited) in zip(panels, paths.items(), strict=True):
     axes.contour(ws, bs, surface, [1, 3, 8, 16, 30, 50, 80], colors="silver")
-    axes.plot(*zip(*visited, strict=True), "C1.-", linewidth=0.7, ms=4)
-    axes.set_title(f"rate {lr}\nloss {line_loss(*visited[-1]):.2f}")
+    path_w, path_b = [w for w, b in visited], [b for w, b in visited]
+    axes.plot(path_w, path_b, "C1.-", linewidth=0.7, ms=4)
+    last_loss = line_loss(path_w[-1], path_b[-1])
+    axes.set_title(f"rate {lr}\nloss {last_loss:.2f}")
     axes.set(xlabel="w", xlim=(-3, 6), ylim=(-2.5, 4.5))
     axes.grid(False)
 panels[0].set_ylabel("b")
@@ -164,7 +176,7 @@ expect(5 * good < slow < line_loss(-1, 3) < wild, "too slow, and too wild")
 
 # %% [markdown]
 r"""
-Too low a rate heads the right way and does not arrive. Too high a rate leaps right over the
+Too low a rate heads the right way, but needs many more steps to arrive. Too high a rate leaps right over the
 valley, to a steeper slope on the other side. So the next leap is longer still, and soon the loss climbs: the run
 **diverges**. Every network that you train will need a rate between the two.
 
@@ -193,7 +205,7 @@ In the code, `points` is a table with a row for each point. `points[:, 0]` is it
 
 # %%
 def fire(neuron, inputs):
-    *weights, bias = neuron
+    weights, bias = neuron[:-1], neuron[-1]  # all but the last, and the last
     z = sum(w * x for w, x in zip(weights, inputs, strict=True)) + bias
     return 1 / (1 + (-z).exp())
 
@@ -208,7 +220,9 @@ print("answer", fire([1.0, -1.0, 0.0], points.T))  # .T gives x1 and x2
 # %% [markdown]
 r"""
 The loss is the mean of $(a - y)^2$, as before. The route from a weight to it has one more link
-now: $w_1$ moves $z$, which moves $a$, which moves the square. The middle link is the sigmoid's slope,
+now: $w_1$ moves $z$, which moves $a$, which moves the square. The middle link is the sigmoid's slope.
+That is a route too: $u = 1 + e^{-z}$ follows $z$ at the rate $-e^{-z}$, and $a = 1/u$ follows $u$ at
+the rate $-1/u^2$. Multiply them:
 
 $$\frac{\partial a}{\partial z} = \frac{e^{-z}}{(1 + e^{-z})^2}
 = \frac{1}{1 + e^{-z}} \cdot \frac{e^{-z}}{1 + e^{-z}} = a\,(1 - a).$$
@@ -226,7 +240,9 @@ $$\delta = 2\,(a - y) \cdot a\,(1 - a), \qquad
 # %%
 def slopes(delta, inputs):
     """One for each weight, then the bias's, whose input is always 1."""
-    return [(delta * x).mean().item() for x in [*inputs, 1]]
+    gradient = [(delta * x).mean().item() for x in inputs]
+    gradient.append(delta.mean().item())
+    return gradient
 
 
 def stepped(neuron, gradient, lr):
@@ -243,37 +259,57 @@ def train_neuron(data, steps=300):
     for _ in range(steps):
         gradient = neuron_gradient(neuron, data.images.T, data.labels)
         neuron = stepped(neuron, gradient, lr=1)
-    return lambda points: fire(neuron, points.T)
+    return neuron
 
 
 # %% [markdown]
 r"""
-A data set keeps its inputs in `images`, even when they are points. `train_neuron` returns a
-**model**: a function from points to answers.
-[`sd.plots.decision_boundary`][scratchdl.plots.decision_boundary] asks it about every place in the
-plane. We score it on new points, since getting right what it has already seen would prove little.
+A data set keeps its inputs in `images`, even when they are points.
+
+A **model** is a way to predict, such as `fire`, together with its parameters. `score` takes both: a
+function can be handed over like any other value. It tries the model on new points, since getting right
+what it has already seen would prove little.
+"""
+
+
+# %%
+def score(predict, parameters, shape):
+    points, labels = sd.make_points(shape, 1000, seed=2)[:]
+    says_orange = predict(parameters, points.T) > 0.5
+    return (says_orange == labels).float().mean().item()
+
+
+print(f"{score(fire, train_neuron(blobs), 'blobs'):.1%} right")
+
+# %% [markdown]
+r"""
+[`sd.plots.decision_boundary`][scratchdl.plots.decision_boundary] asks a model about every place in
+the plane. The next two functions are only for looking, and you can skip their details.
 """
 
 
 # %% alt="Two round clouds of points, blue and orange. At the start the straight boundary cuts through both. After 3 steps it has turned, and after 300 it runs between them."
-def score(model, shape):
-    points, labels = sd.make_points(shape, 1000, seed=2)[:]
-    return ((model(points).flatten() > 0.5) == labels).float().mean().item()
+def draw(axes, predict, parameters, shape):
+    def ask(points):
+        return predict(parameters, points.T)
+
+    sd.plots.decision_boundary(ask, sd.make_points(shape, seed=1), axes=axes)
+    axes.set(xticks=[], yticks=[])
 
 
 def show(runs):
     """A panel for each title, with its model and its shape of points."""
     _, panels = plt.subplots(1, len(runs), figsize=(6, 2.5))
     for axes, title in zip(panels, runs, strict=True):
-        model, shape = runs[title]
-        data = sd.make_points(shape, seed=1)
-        sd.plots.decision_boundary(model, data, axes=axes)
-        axes.set(xticks=[], yticks=[])
-        axes.set_title(f"{title}\n{score(model, shape):.1%} right")
+        predict, parameters, shape = runs[title]
+        draw(axes, predict, parameters, shape)
+        right = score(predict, parameters, shape)
+        axes.set_title(f"{title}\n{right:.1%} right")
     plt.show()
 
 
-show({f"step {n}": (train_neuron(blobs, n), "blobs") for n in (0, 3, 300)})
+stages = (0, 3, 300)
+show({f"step {n}": (fire, train_neuron(blobs, n), "blobs") for n in stages})
 
 # %% [markdown]
 r"""
@@ -289,7 +325,7 @@ coordinates is positive.
 shapes = ["xor", "circles", "spirals"]
 data = {shape: sd.make_points(shape, seed=1) for shape in shapes}
 single = {shape: train_neuron(data[shape]) for shape in shapes}
-show({shape: (single[shape], shape) for shape in shapes})
+show({shape: (fire, single[shape], shape) for shape in shapes})
 
 # %% [markdown]
 r"""
@@ -318,12 +354,12 @@ this is **backpropagation**.
 
 # %%
 def answer(network, inputs):
-    *hidden, last = network
+    hidden, last = network[:-1], network[-1]
     return fire(last, [fire(neuron, inputs) for neuron in hidden])
 
 
 def network_gradient(network, inputs, y):
-    *hidden, last = network
+    hidden, last = network[:-1], network[-1]
     hs = [fire(neuron, inputs) for neuron in hidden]
     a = fire(last, hs)
     delta = 2 * (a - y) * a * (1 - a)
@@ -347,8 +383,9 @@ inputs, y = data["xor"].images.T.double(), data["xor"].labels  # 64 bits
 
 
 def loss_after_nudge(shift):
-    first = [start[0][0] + shift, *start[0][1:]]
-    return ((answer([first, *start[1:]], inputs) - y) ** 2).mean()
+    network = [neuron.copy() for neuron in start]
+    network[0][0] += shift
+    return ((answer(network, inputs) - y) ** 2).mean()
 
 
 by_nudge = (loss_after_nudge(0.001) - loss_after_nudge(-0.001)) / 0.002
@@ -367,12 +404,8 @@ def train_network(data, steps):
     return history
 
 
-def as_model(network):
-    return lambda points: answer(network, points.T)
-
-
 history = train_network(data["xor"], steps=500)
-show({f"step {n}": (as_model(history[n]), "xor") for n in (0, 50, 500)})
+show({f"step {n}": (answer, history[n], "xor") for n in (0, 50, 500)})
 
 # %% [markdown]
 r"""
@@ -384,10 +417,8 @@ XOR. The last neuron weighs their answers, by the numbers in the titles, and the
 _, panels = plt.subplots(1, 4, figsize=(6, 1.9))
 for u, axes in enumerate(panels):
     neuron, vote = history[-1][u], history[-1][-1][u]
-    sd.plots.decision_boundary(
-        lambda points, n=neuron: fire(n, points.T), data["xor"], axes=axes
-    )
-    axes.set(xticks=[], yticks=[], title=f"weight {vote:+.1f}")
+    draw(axes, fire, neuron, "xor")
+    axes.set_title(f"weight {vote:+.1f}")
 plt.show()
 
 # %% [markdown]
@@ -433,10 +464,15 @@ batches = sd.Batches(data["spirals"], 100, shuffle=True, seed=1)
 optimizer = sd.Adam(larger.parameters(), lr=0.02)
 sd.train(larger, batches, optimizer, epochs=200, progress=False)
 
+
+def chance_of_orange(model, inputs):
+    return model(inputs.T)[:, 1]  # it gives a column for each colour
+
+
 winners = {
-    "1 neuron": (train_neuron(blobs), "blobs"),
-    "5 neurons": (as_model(history[-1]), "xor"),
-    "34 neurons": (lambda points: larger(points)[:, 1], "spirals"),
+    "1 neuron": (fire, train_neuron(blobs), "blobs"),
+    "5 neurons": (answer, history[-1], "xor"),
+    "34 neurons": (chance_of_orange, larger, "spirals"),
 }
 show(winners)
 
@@ -444,21 +480,23 @@ show(winners)
 import site_lab
 
 seconds = time.perf_counter() - began
-single["blobs"] = winners["1 neuron"][0]
+single["blobs"] = winners["1 neuron"][1]
 rows = []
-for name, (trained, shape) in winners.items():
-    alone, together = score(single[shape], shape), score(trained, shape)
+for name, (predict, trained, shape) in winners.items():
+    alone = score(fire, single[shape], shape)
+    together = score(predict, trained, shape)
     rows.append([shape, name, f"{together:.1%}", f"{alone:.1%}"])
     expect(together > 0.95, f"{name} sort {shape}")
 table(["Points", "Network", "Right", "With one neuron"], rows, text=2)
 run_details("seed 1", seconds)
 quote(accuracy=f"{together:.1%}")
 
-expect(all(score(single[s], s) < 0.75 for s in shapes), "one neuron fails")
+for shape in shapes:
+    expect(score(fire, single[shape], shape) < 0.75, "one neuron fails")
 expect(abs(by_nudge - by_rule) < 1e-6, "the nudge agrees")
 expect(gap < 1e-3, "the package ends where we did")
 for neuron in history[-1][:4]:
-    alone = score(lambda points, n=neuron: fire(n, points.T), "xor")
+    alone = score(fire, neuron, "xor")
     expect(0.2 < alone < 0.8, "no hidden neuron solves XOR")
 site_neuron.expect_gradient(answer, network_gradient, start, inputs, y)
 site_neuron.expect_gradient(
@@ -534,7 +572,7 @@ r"""
     Pretend that the two uses are different weights, and find the slope for each.
 
 ??? success "Solution"
-    Then add them: across routes, add. With $h = \sigma(w x)$, the outer use moves the prediction at
+    Then add them, as the product rule does. With $h = \sigma(w x)$, the outer use moves the prediction at
     the rate $h$, and the inner one at the rate $w \cdot h\,(1 - h) \cdot x$.
 """
 
@@ -562,21 +600,24 @@ which it can sort XOR. Train it, and print its score.
 
 
 # %% tags=["solution"]
-def with_product(points):
-    x1, x2 = points.T
+def with_product(inputs):
+    x1, x2 = inputs
     return [x1, x2, x1 * x2]
+
+
+def fire_with_product(neuron, inputs):
+    return fire(neuron, with_product(inputs))
 
 
 clever = [0.0, 0.0, 0.0, 0.0]
 points, labels = data["xor"][:]
 for _ in range(100):
-    gradient = neuron_gradient(clever, with_product(points), labels)
+    gradient = neuron_gradient(clever, with_product(points.T), labels)
     clever = stepped(clever, gradient, lr=1)
-right = score(lambda points: fire(clever, with_product(points)), "xor")
-print(f"{right:.0%} right")
+print(f"{score(fire_with_product, clever, 'xor'):.0%} right")
 
 # %% tags=["build"]
-expect(right > 0.95, "the product solves XOR")
+expect(score(fire_with_product, clever, "xor") > 0.95, "it solves XOR")
 expect_correct(
     sd.exercises.check_parabola_gradient(parabola_gradient),
     sd.exercises.check_relu_neuron_gradient(relu_neuron_gradient),

@@ -80,6 +80,25 @@ print(logits(images, W0, b0).shape)
 
 # %% [markdown]
 r"""
+### Broadcasting
+
+That last sum adds a `(k,)` tensor to an `(n, k)` one. PyTorch makes them fit by repeating the
+smaller, which is called **broadcasting**. It lines the two shapes up from the right. An axis that is
+missing, or has length 1, is repeated to match the other. Any other mismatch is an error.
+
+So a `(k,)` tensor is added to every row, and an `(n, 1)` tensor to every column:
+"""
+
+# %%
+grid = torch.zeros(2, 3)
+print(grid + torch.tensor([1, 2, 3]))  # (2, 3) + (3,)
+print(grid + torch.tensor([[10], [20]]))  # (2, 3) + (2, 1)
+
+# %% [markdown]
+r"""
+One number for each row must therefore have the shape `(n, 1)`. As `(n,)` it would be lined up with
+the $k$ columns. That is usually an error, but if $n$ happens to equal $k$ it is a wrong answer with no warning.
+
 ## Turn scores into probabilities
 
 Logits can be any numbers, but probabilities are positive and sum to 1. **Softmax**
@@ -91,7 +110,7 @@ $$P_{ij} = \frac{e^{Z_{ij}}}{\sum_c e^{Z_{ic}}}$$
 The exponential of a large score overflows. Subtracting a number $m$ from a whole row
 multiplies the top and the bottom by the same $e^{-m}$, which changes nothing, so we
 subtract the row's maximum first. `dim=1` works along each row, and `keepdim=True`
-leaves the result as an `(n, 1)` column that lines up with the rows.
+leaves the result as an `(n, 1)` column, ready to broadcast.
 """
 
 
@@ -109,10 +128,17 @@ The two rows differ by a constant, and get the same probabilities.
 
 ## Measure how wrong it is
 
-Training needs one number to make small, the **loss**. We want a high probability
-$P_{i,y_i}$ for each image's true label $y_i$. The probability of getting all $n$
-labels right is the product of these. Its logarithm is a sum, which is easier to
-differentiate. Negate that and average, and you have the **cross-entropy**:
+Training needs one number to make small, the **loss**. Say that on three images, a model gives the
+true label the probabilities 0.9, 0.5 and 0.8. If it drew each answer by its own probabilities, it would get
+all three right with the chance $0.9 \times 0.5 \times 0.8 = 0.36$. That is the **likelihood**: the probability
+that the model gives to the labels that really came. A model with 0.9, 0.9 and 0.01 does well twice, but is
+so surprised by the third label that its likelihood is only 0.0081. To prefer the parameters under which
+the data is least surprising is the method of **maximum likelihood**.
+
+With $y_i$ as image $i$'s true label, the likelihood is the product of all the $P_{i,y_i}$. A product of
+thousands of probabilities rounds to zero, so we take its logarithm. That turns it into a sum, and is highest
+for the same parameters. Negate it, so that lower is better, and average. This is the **cross-entropy**,
+also called the negative log-likelihood:
 
 $$L = -\frac{1}{n} \sum_i \log P_{i,y_i}$$
 
