@@ -329,7 +329,7 @@ show({shape: (fire, single[shape], shape) for shape in shapes})
 
 # %% [markdown]
 r"""
-More steps would not help, and nor would another rate. Take XOR's four corners. The blue ones,
+More steps or another rate might find a luckier line, but never a right one. Take XOR's four corners. The blue ones,
 $(1, 1)$ and $(-1, -1)$, both need $z < 0$, and their two values of $z$ add up to $2b$. The orange
 ones, $(1, -1)$ and $(-1, 1)$, both need $z > 0$, and theirs add up to $2b$ as well. No $b$ is both
 negative and positive. Nor can any line enclose a disc or follow a spiral.

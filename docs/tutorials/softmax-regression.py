@@ -321,8 +321,8 @@ plt.show()
 # %% [markdown]
 r"""
 The train figures are averages over a whole epoch, so they are smooth. Test accuracy
-is measured at one moment, just after that short last batch has taken a full-sized
-step, so it jumps about. That is also why two runs can differ by points in one epoch.
+is measured at one moment, and each step pulls the weights towards one random batch, so it jumps
+about. The short last batch adds to that. So two runs can differ by points in one epoch.
 
 Here is this run beside the figures published for the recipe, in
 [a reader's notes on the book](../about/credits.md#published-figures).

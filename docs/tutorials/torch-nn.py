@@ -307,8 +307,8 @@ r"""
 hand-written layers. So we can train the two side by side: one with autograd and
 PyTorch's AdamW, and the other with the backward passes and the AdamW that you derived.
 
-We use 64-bit floats. In 32 bits, rounding can change which pixel wins a pooling window,
-and two right programs then drift apart.
+We use 64-bit floats. In 32 bits, rounding now and then changes which pixel wins a pooling
+window, and over a longer run two right programs can drift apart.
 """
 
 # %%
