@@ -664,7 +664,7 @@ print(f"{len(in_order(x))} nodes, gradient {seed_node.grad:,}")
 
 # %% tags=["build"]
 expect((len(in_order(x)), seed_node.grad) == (51, 2**50), "2^50 paths")
-far = Node(torch.tensor(-100.0))
+far = Node(torch.tensor([-100.0]))
 backward(sigmoid(far))
 expect(far.grad.isnan(), "our sigmoid's gradient is NaN once exp overflows")
 words = Node(torch.ones(3, 2))
