@@ -16,6 +16,7 @@ from scratchdl.exercises._values import Case, Function, attempt, parts, tensors_
 
 NEAR = 0.05  # as a share of the largest entry
 MOST_ENTRIES, MOST_KEPT = 1000, 64  # these bound the cost of an operation
+MOST_CLOSED = 20_000  # or a loop that counts in a tensor would never end
 
 
 def nudged(answer: Function, cases: Sequence[Case], expected: Sequence[Any]) -> bool:
@@ -37,18 +38,20 @@ class _ClosingGaps(TorchFunctionMode):
 
     def __init__(self) -> None:
         self.earlier: dict[tuple[Any, ...], Tensor] = {}
+        self.closed = 0
 
     def __torch_function__(
         self, func: Function, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = func(*args, **(kwargs or {}))
-        if not _is_new_and_small(result, args):
+        if self.closed == MOST_CLOSED or not _is_new_and_small(result, args):
             return result
         key = func, result.shape, result.dtype
         entries = result.detach().reshape(1, -1)
         kept = self.earlier.get(key, entries[:0])
         near = kept[(kept - entries).abs().amax(dim=1) < NEAR * entries.abs().max()]
         if len(near):
+            self.closed += 1
             return near[0].reshape(result.shape)
         self.earlier[key] = torch.cat([kept, entries])[:MOST_KEPT]
         return result

@@ -285,6 +285,15 @@ def test_a_gradient_that_is_only_measured_is_told_so(name, answer):
     assert verdict and verdict.borrowed and "nudging" in verdict.message
 
 
+def test_looking_for_nudges_does_not_trap_a_loop_of_small_steps():
+    def answer(x):
+        while x < 50:
+            x = x + 1
+        return x
+
+    assert mark(answer, lambda x: 50, [(torch.tensor(0.0),)], {}).message == "Correct."
+
+
 @pytest.mark.parametrize(
     ("cache", "answer"),
     [
