@@ -36,6 +36,11 @@ from scratchdl.exercises.forward import (
     check_softmax,
     check_standardise,
 )
+from scratchdl.exercises.modules import (
+    check_accumulation,
+    check_gated_stack,
+    check_saliency,
+)
 from scratchdl.exercises.neuron import (
     check_parabola_gradient,
     check_relu_neuron_gradient,
@@ -61,6 +66,7 @@ from scratchdl.exercises.update import check_cosine_schedule, check_momentum_ste
 
 __all__ = [
     "Verdict",
+    "check_accumulation",
     "check_accuracy",
     "check_anchor_penalty",
     "check_average_pool",
@@ -71,6 +77,7 @@ __all__ = [
     "check_divide",
     "check_expected_accuracy",
     "check_finite_difference",
+    "check_gated_stack",
     "check_gradient_clipping",
     "check_hidden_delta",
     "check_huber",
@@ -87,6 +94,7 @@ __all__ = [
     "check_relu_backward",
     "check_relu_neuron_gradient",
     "check_rmsprop_step",
+    "check_saliency",
     "check_shared_weight_gradient",
     "check_sigmoid_derivative",
     "check_smoothed_loss",

@@ -30,7 +30,8 @@ def expect_on_full_data(holds: object, claim: str) -> None:
 
 def expect_correct(*verdicts: sd.exercises.Verdict) -> None:
     for verdict in verdicts:
-        expect(verdict, f"the worked solution is right. {verdict}")
+        is_right = verdict and not verdict.borrowed
+        expect(is_right, f"the worked solution is right. {verdict}")
 
 
 def quote(**values: str) -> None:
