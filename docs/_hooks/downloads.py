@@ -15,11 +15,12 @@ import jupytext
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import Files
 from mkdocs.utils import get_relative_url
-from nbformat import v4
 
 import installing
+import source
+import stepper
 import waiting
-from answers import without_solutions
+from answers import notebook, without_solutions
 from compose import SAMPLE_BANNER, Output, below_title, fill, page_markdown, quoted_runs
 from runs import Cell, Run
 
@@ -27,7 +28,10 @@ ADMONITION = re.compile(r'(?m)^(\?\?\?|!!!) \w+ "(.+)"((?:\n+    .*)*)')
 API_LINK = re.compile(r"\[([^\]]+)\]\[scratchdl[\w.]*\]")
 PAGE_LINK = re.compile(r"\[([^\]]+)\]\(([\w./-]+\.(?:md|py|safetensors))?(#[\w-]+)?\)")
 NOTE = "*Numbers and tables in the text come from the site's build of this page.*"
-KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+STEPPER = """## Every number, step by step
+
+[The site](#every-number-step-by-step) has a worked example here, in a network small
+enough to show every number. You can change its numbers and step through it."""
 
 
 def buttons(run: Run, runs: dict[str, Run], config: MkDocsConfig) -> str:
@@ -64,12 +68,12 @@ def render_downloads(
     note = SAMPLE_BANNER if on_sample else NOTE
     stem, texts = f"downloads/{run.name}", {}
     if _has_solutions(run):
-        solved, _ = _render(run.cells, note, run, runs, files, config)
+        solved, _ = render_cells(run.cells, note, run, runs, files, config)
         texts[f"{stem}-solutions.ipynb"] = solved
         note += "\n\n*The solutions to the exercises are on [the site]().*"
     cells = without_solutions(run.cells)
-    notebook, script = _render(cells, note, run, runs, files, config)
-    return texts | {f"{stem}.ipynb": notebook, f"{stem}.py": script}
+    blank, script = render_cells(cells, note, run, runs, files, config)
+    return texts | {f"{stem}.ipynb": blank, f"{stem}.py": script}
 
 
 def _missing(run: Run, runs: dict[str, Run]) -> list[Run]:
@@ -84,7 +88,7 @@ def _has_solutions(run: Run) -> bool:
     return without_solutions(run.cells) != run.cells
 
 
-def _render(
+def render_cells(
     cells: list[Cell],
     note: str,
     run: Run,
@@ -96,40 +100,44 @@ def _render(
 
     def portable(text: str, draw: Callable[[Output], str]) -> str:
         text = fill(text, run.uri, runs, draw)
+        text = source.on_page_markdown(text.replace(stepper.MARKER, STEPPER))
+        text = re.sub(r"(?s)<!--.*?-->", "", text)
         text = re.sub(r"```\{ \.(\w+).*\}", r"```\1", text)
         text = ADMONITION.sub(_portable_admonition, API_LINK.sub(r"\1", text))
         text = PAGE_LINK.sub(lambda link: _link(link, run, files, config), text)
         return re.sub(r"\n{3,}", "\n\n", text).strip()
 
-    notebook, script = [], []
+    rich, plain = [], []
     for index, cell in enumerate(cells):
         if cell.kind in ("code", "solution"):
-            notebook.append(v4.new_code_cell(cell.source))
-            script.append(v4.new_code_cell(cell.source))
+            rich.append(cell)
+            plain.append(cell)
             continue
         texts = [o["text"] for o in cell.outputs if o["kind"] == "markdown"]
         text = cell.source if cell.kind == "prose" else "\n\n".join(texts)
         if index == 0:
             text = below_title(text, note)
         if text:
-            rich = portable(text, lambda figure: _embedded(figure, run))
-            notebook.append(v4.new_markdown_cell(rich))
-            plain = portable(text, lambda figure: f"(Figure: {figure['alt']})")
-            plain = re.sub(r"</?(details|summary)>\n?", "", plain)
-            script.append(v4.new_markdown_cell(plain.strip()))
+            rich.append(_prose(portable(text, lambda figure: _embedded(figure, run))))
+            text = portable(text, lambda figure: f"(Figure: {figure['alt']})")
+            plain.append(_prose(re.sub(r"</?(details|summary)>\n?", "", text).strip()))
         for figure in (o for o in cell.outputs if o["kind"] == "figure"):
-            notebook.append(v4.new_markdown_cell(_embedded(figure, run)))
-    notebook.insert(1, v4.new_code_cell(installing.notebook_cell(config)))
+            rich.append(_prose(_embedded(figure, run)))
+    rich.insert(1, Cell("code", installing.notebook_cell(config), []))
     needs = f"This needs the package: `pip install {installing.source(config)}`"
-    script.insert(1, v4.new_markdown_cell(needs))
+    plain.insert(1, _prose(needs))
 
-    bare = {"jupytext": {"notebook_metadata_filter": "-all"}}
+    script = notebook(plain)
+    bare = {"notebook_metadata_filter": "-all", "cell_metadata_filter": "-all"}
+    script.metadata = {"jupytext": bare}
     return (
-        jupytext.writes(
-            v4.new_notebook(cells=notebook, metadata={"kernelspec": KERNEL}), "ipynb"
-        ),
-        jupytext.writes(v4.new_notebook(cells=script, metadata=bare), "py:percent"),
+        jupytext.writes(notebook(rich), "ipynb"),
+        jupytext.writes(script, "py:percent"),
     )
+
+
+def _prose(text: str) -> Cell:
+    return Cell("prose", text, [])
 
 
 def _portable_admonition(match: re.Match[str]) -> str:
