@@ -1,0 +1,1 @@
+"""Marking a folder of notebooks, for `scratchdl grade`. It needs the `teach` extra."""
