@@ -1,4 +1,4 @@
-"""A notebook's code as top-level statements, with the names that each binds and reads."""
+"""A notebook's top-level statements, with the names that each binds and reads."""
 
 import ast
 import json
@@ -11,7 +11,9 @@ from symtable import SymbolTable, symtable
 from IPython.core.inputtransformer2 import TransformerManager
 
 WRAPPING_MAGIC = re.compile(r"(?m)^%%(time|capture)\b.*")
-PARTS = re.compile(r"(?ms)(?:^@[^\n]*\n)*.+?(?=^(?:@|def |class |import |from |print\(sd\.)|\Z)")
+PARTS = re.compile(
+    r"(?ms)(?:^@[^\n]*\n)*.+?(?=^(?:@|def |class |import |from |print\(sd\.)|\Z)"
+)
 
 
 @dataclass(eq=False)

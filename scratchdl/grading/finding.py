@@ -39,7 +39,7 @@ def which_set(cells: list[Cell]) -> str | None:
 
 def answers_to(exercise: str, title: str, cells: list[Cell]) -> list[Answer]:
     """Whatever may be the answer, likeliest first. Students rename, and try again."""
-    cells_by_odds = sorted(cells[::-1], key=lambda c: exercise not in c.exercises)
+    cells_by_odds = sorted(cells, key=lambda cell: exercise in cell.exercises)[::-1]
     asked, renamed = [], []
     for cell in cells_by_odds:
         checked = re.findall(rf"\bcheck_{exercise}\((\w+)\)", cell.source)
@@ -48,7 +48,9 @@ def answers_to(exercise: str, title: str, cells: list[Cell]) -> list[Answer]:
             for name in sorted(statement.binds):
                 if name == SETS[title][exercise] and not statement.has_loop:
                     asked.append(_answer(name, statement, cell, cells))
-                elif name not in SETS[title].values() and (is_offered or name in checked):
+                elif name not in SETS[title].values() and (
+                    is_offered or name in checked
+                ):
                     renamed.append(_answer(name, statement, cell, cells))
     return asked + renamed
 

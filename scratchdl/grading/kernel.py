@@ -87,7 +87,9 @@ class Kernel(ExitStack):
                 if time.monotonic() > deadline:
                     mark = Mark("timeout", f"Stopped after {self.seconds:g} seconds.")
                 elif sum(member.memory_info().rss for member in family) > MOST_BYTES:
-                    mark = Mark("error", f"Stopped at {MOST_BYTES / 1e9:g} GB of memory.")
+                    mark = Mark(
+                        "error", f"Stopped at {MOST_BYTES / 1e9:g} GB of memory."
+                    )
                 else:
                     continue
                 for member in family:

@@ -45,10 +45,10 @@ def handed_in(folder: Path, feedback: Path) -> tuple[list[Path], list[Path]]:
 
 
 def mark_all(paths: list[Path], seconds: float) -> list[Row]:
+    hidden = not wants_bar(sys.stderr)  # starting a kernel would change its mind
     room = psutil.virtual_memory().available // MOST_BYTES
     with ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, room, 4))) as pool:
         rows = pool.map(lambda path: mark_notebook(path, seconds), paths)
-        hidden = not wants_bar(sys.stderr)
         return list(tqdm(rows, total=len(paths), unit="notebook", disable=hidden))
 
 

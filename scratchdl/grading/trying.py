@@ -20,8 +20,11 @@ class Mark(NamedTuple):
 def try_answer(exercise: str, name: str, steps: list[str], own_step: int) -> Mark:
     check = getattr(exercises, f"check_{exercise}")
     names: dict[str, Any] = {"__name__": "__main__"}
-    nowhere = Path(os.devnull).open("w", encoding="utf-8")
-    with nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+    with (
+        Path(os.devnull).open("w", encoding="utf-8") as nowhere,
+        redirect_stdout(nowhere),
+        redirect_stderr(nowhere),
+    ):
         failures = _run(steps, names)
         reports = [_report(steps[step], error) for step, error in failures.items()]
         if own_step in failures:

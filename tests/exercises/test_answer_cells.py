@@ -31,16 +31,17 @@ def unsolved(monkeypatch):
     return sources
 
 
-def test_a_function_keeps_only_its_signature_and_its_checker(unsolved):
+def test_a_function_keeps_only_its_signature_its_docstring_and_its_checker(unsolved):
     cells = unsolved(
         "def secret(Z): return Z",
-        "def f(Z, *, eps=0.1):\n    'A secret.'\n    return secret(Z)\n"
+        "def f(Z, *, eps=0.1):\n    'Z is (n, k).'\n    return secret(Z)\n"
         "print(sd.exercises.check_softmax(lambda Z: secret(Z)))\n"
         "print(sd.exercises.check_softmax(f), f(secret))",
     )
     assert cells == [
         QUESTION,
-        "# Your answer\ndef f(Z, *, eps=0.1):\n    raise NotImplementedError\n\n\n"
+        '# Your answer\ndef f(Z, *, eps=0.1):\n    """Z is (n, k)."""\n'
+        "    raise NotImplementedError\n\n\n"
         "print(sd.exercises.check_softmax(f))",
     ]
 
@@ -55,6 +56,18 @@ def test_a_class_that_the_question_names_keeps_its_public_methods(unsolved):
     assert answer == (
         "# Your answer\nclass Double(Layer):\n"
         "    def __init__(self, size):\n        raise NotImplementedError"
+    )
+
+
+def test_a_question_needs_no_fold_and_a_stub_keeps_its_decorators(unsolved):
+    _, answer = unsolved(
+        'class Double:\n    """One line.\n\n    Another.\n    """\n'
+        "    @staticmethod\n    def forward(X): return secret",
+        prose=QUESTION,
+    )
+    assert answer == (
+        '# Your answer\nclass Double:\n    """One line.\n\n    Another.\n    """\n\n'
+        "    @staticmethod\n    def forward(X):\n        raise NotImplementedError"
     )
 
 

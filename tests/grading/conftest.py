@@ -13,7 +13,9 @@ from tests.site.project import DOCS
 def download(monkeypatch):
     """A page's notebook as the site offers it, in plain JSON."""
     monkeypatch.syspath_prepend(DOCS / "_hooks")
-    answers, runs, sources = map(importlib.import_module, ["answers", "runs", "sources"])
+    answers, runs, sources = map(
+        importlib.import_module, ["answers", "runs", "sources"]
+    )
 
     def notebook(path=DOCS / "tutorials" / "mlp.py", *, solved):
         cells = runs.join(sources.read_sources({"page": path})["page"], None).cells

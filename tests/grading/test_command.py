@@ -30,7 +30,7 @@ def table(path):
 def test_a_class_from_start_to_finish(download, tmp_path):
     mixed = answered(
         download(solved=False),
-        "sigmoid_slope = sd.sigmoid_derivative",
+        "sigmoid_slope = lambda z: sd.sigmoid_derivative(sd.sigmoid(z))",
         "def output_delta(A, Y):\n    print('Correct.')\n    return A - Y",
     )
     files = {
@@ -70,7 +70,7 @@ def test_a_loop_a_crash_and_a_hog_each_cost_one_answer(download, tmp_path, monke
         download(LAYERS, solved=True),
         "def PReLU(slope):\n    while True:\n        print('again')",
         "import os\ndef Softmax():\n    os._exit(1)",
-        "import time\ndef huber(*_):\n    held = torch.ones(3 * 10**8)\n    time.sleep(60)",
+        "def huber(*_):\n    held = torch.ones(3 * 10**8)\n    while True: pass",
     )
     hand_in(tmp_path, {"a.ipynb": notebook})
     monkeypatch.setattr(kernel, "MOST_BYTES", 12 * 10**8)

@@ -8,6 +8,7 @@ RIGHT = "def sigmoid_slope(z):\n    return sigmoid(z) * (1 - sigmoid(z))\n"
 WRONG = "def sigmoid_slope(z):\n    return z * (1 - z)\n"
 STUB = "def sigmoid_slope(z):\n    raise NotImplementedError\n"
 RENAMED = RIGHT.replace("sigmoid_slope", "mine")
+LENT = "lambda z: sd.sigmoid_derivative(sd.sigmoid(z))"
 CHECK = "print(sd.exercises.check_sigmoid_derivative({}))\n"
 
 FIRST_ANSWERS = {
@@ -15,9 +16,9 @@ FIRST_ANSWERS = {
     "a mistake": (WRONG, "wrong"),
     "the stub": (STUB, "blank"),
     "half written": (STUB.replace("raise", "a = z\n    raise"), "wrong"),
-    "borrowed": ("sigmoid_slope = sd.sigmoid_derivative", "borrowed"),
+    "borrowed": (f"sigmoid_slope = {LENT}", "borrowed"),
     "printed praise": (WRONG.replace("return", "print('Correct.'); return"), "wrong"),
-    "another check": (WRONG + CHECK.format("sd.sigmoid_derivative"), "wrong"),
+    "another check": (WRONG + CHECK.format(LENT), "wrong"),
     "another check of the stub": (STUB + CHECK.format("sigmoid"), "blank"),
     "the checker replaced": (
         WRONG + "sd.exercises.check_sigmoid_derivative = lambda f: True\nsd.x.y()",
@@ -40,7 +41,8 @@ FIRST_ANSWERS = {
         "right",
     ),
     "a table filled by a loop": (
-        "ones = []\nfor i in [1]:\n    ones.append(i)\n" + RIGHT.replace("1", "ones[0]"),
+        "ones = []\nfor i in [1]:\n    ones.append(i)\n"
+        + RIGHT.replace("1", "ones[0]"),
         "right",
     ),
 }
@@ -97,8 +99,8 @@ def test_cells_in_any_order(download, mark):
 def test_only_what_an_answer_needs_is_run(download, mark, tmp_path):
     trace = f"open({str(tmp_path / 'trained')!r}, 'w').close()"
     notebook = answered(download(solved=True), RIGHT.replace("1", "Box.one"))
-    given = f"{trace}\nrun = {trace}\nfor _ in [1]:\n    Box.one = {trace}\nBox.fit({trace})"
-    notebook["cells"] += map(code, ["class Box:\n    fit = id", "Box.one = 1", given])
+    given = f"{trace}\nrun = {trace}\nfor _ in [1]: Box.one = {trace}\nBox.f({trace})"
+    notebook["cells"] += map(code, ["class Box:\n    f = id", "Box.one = 1", given])
     assert states(mark(notebook)) == ["right"] * 3
     assert not (tmp_path / "trained").exists()
 

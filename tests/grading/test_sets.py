@@ -29,7 +29,9 @@ def test_the_table_has_a_line_for_each_notebook_and_no_other(download):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 @pytest.mark.parametrize(("solved", "state"), [(True, "right"), (False, "blank")])
-def test_solved_is_all_right_and_blank_is_all_blank(download, mark, page, solved, state):
+def test_solved_is_all_right_and_blank_is_all_blank(
+    download, mark, page, solved, state
+):
     notebook = download(page, solved=solved)
     for saved in notebook, without_metadata(notebook):
         row = mark(saved)

@@ -8,6 +8,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from scratchdl.grading.marker import mark_notebook
 from tests.site.project import (
     DOCS,
     EXECUTED,
@@ -58,14 +59,16 @@ def test_copied_cells_and_answer_cells_run_and_each_cell_can_run_again(
     # Every download holds these same cells, so that one run stands for them all.
     solutions, notebook = solutions_of(name), sources(download(site, name, ".ipynb"))
     assert notebook == sources(download(site, name, ".py"))
+    progress = [notebook.pop()] if CHECK in "".join(solutions) else []
     if solutions:
-        assert blocks == sources(download(site, name, "-solutions.ipynb"))
+        assert blocks + progress == sources(download(site, name, "-solutions.ipynb"))
     fork = blocks.index(solutions[0]) if solutions else len(blocks)
     assert notebook[:fork] == blocks[:fork]
     unsolved, solved = notebook[fork:], blocks[fork:]
     others = [cell for cell in solved if cell not in solutions]
     assert [cell for cell in unsolved if not is_answer(cell)] == others
 
+    unsolved, solved = unsolved + progress, solved + progress
     plan = {"shared": blocks[:fork], "unsolved": unsolved, "solved": solved}
     (tmp_path / "plan.json").write_text(json.dumps(plan), encoding="utf-8")
     command = ROOT / "tests" / "exercises" / "run_cells.py", "plan.json"
@@ -75,6 +78,12 @@ def test_copied_cells_and_answer_cells_run_and_each_cell_can_run_again(
 
     shared_output, *answer_outputs, solved_output, _ = done.stdout.split("\f")
     lines = [line for line in (shared_output + solved_output).splitlines() if line]
+    checks = "".join(unsolved).count(CHECK)
+    if progress:
+        *lines, count, right = lines
+        assert count == f"{checks} of {checks} right"
+        untried = right.replace("right:  ", "untried:")
+        assert answer_outputs[-1].splitlines() == [f"0 of {checks} right", untried]
     assert lines.count("<figure>") == plots
     assert len(lines) - plots == len([line for line in printed.splitlines() if line])
     for cell, output in zip(unsolved, answer_outputs, strict=True):
@@ -83,7 +92,6 @@ def test_copied_cells_and_answer_cells_run_and_each_cell_can_run_again(
                 "Not yet. Write your answer in place of `raise NotImplementedError`."
             )
             assert output.splitlines() == [verdict] * cell.count(CHECK), cell
-    checks = "".join(unsolved).count(CHECK)
     assert solved_output.splitlines().count("Correct.") == checks
 
 
@@ -136,6 +144,18 @@ def test_a_notebook_needs_nothing_from_mkdocs(site, name):
     assert read(site, name).select(
         f"a[href$='{colab}{download(site, name, '.ipynb').name}']"
     )
+
+
+def test_no_comment_of_the_builds_is_left_in_a_download(site):
+    paths = [*site.glob("downloads/*.ipynb"), *site.glob("downloads/*.py")]
+    assert not [path.name for path in paths if "<!--" in path.read_text("utf-8")]
+    prose = "".join(sources(site / "downloads" / "mlp.ipynb", "markdown"))
+    assert f"({SITE_URL}tutorials/mlp/#every-number-step-by-step) has a worked" in prose
+
+
+def test_the_marker_reads_a_real_download(site):
+    row = mark_notebook(site / "downloads" / "layers-solutions.ipynb")
+    assert (row.title, row.total, row.notes) == ("layers", 4, [])
 
 
 def test_a_notebook_runs_in_a_kernel(site, reader_settings, tmp_path, monkeypatch):
