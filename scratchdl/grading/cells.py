@@ -11,9 +11,9 @@ from symtable import SymbolTable, symtable
 from IPython.core.inputtransformer2 import TransformerManager
 
 WRAPPING_MAGIC = re.compile(r"(?m)^%%(time|capture)\b.*")
-PARTS = re.compile(
-    r"(?ms)(?:^@[^\n]*\n)*.+?(?=^(?:@|def |class |import |from |print\(sd\.)|\Z)"
-)
+# Where a top-level statement surely starts, for a cell that Python cannot parse.
+START = r"^(?:@|def |class |import |from |print\(sd\.)|(?<=\n\n)\w"
+PARTS = re.compile(rf"(?ms)(?:^@[^\n]*\n)*.+?(?={START}|\Z)")
 
 
 @dataclass(eq=False)

@@ -90,6 +90,15 @@ def test_an_added_cell(download, mark, place, in_its_cell, added, state):
     assert states(mark(notebook)) == [state, "blank", "blank"]
 
 
+def test_a_syntax_error_in_a_given_cell_spares_what_it_defines(download, mark):
+    notebook = answered(
+        download(solved=True), RIGHT.replace("(z))", "(sd.relu(z) - sd.relu(-z)))")
+    )
+    for cell in notebook["cells"]:
+        cell["source"] = cell["source"].replace("plt.", "plt..")
+    assert states(mark(notebook)) == ["right"] * 3
+
+
 def test_cells_in_any_order(download, mark):
     notebook = answered(download(solved=True), "@torch.no_grad()\n" + RIGHT)
     notebook["cells"].reverse()

@@ -154,8 +154,8 @@ def test_no_comment_of_the_builds_is_left_in_a_download(site):
 
 
 def test_the_marker_reads_a_real_download(site):
-    row = mark_notebook(site / "downloads" / "layers-solutions.ipynb")
-    assert (row.title, row.total, row.notes) == ("layers", 4, [])
+    row = mark_notebook(site / "downloads" / "mlp-solutions.ipynb")
+    assert (row.title, row.total, row.notes) == ("mlp", 3, [])
 
 
 def test_a_notebook_runs_in_a_kernel(site, reader_settings, tmp_path, monkeypatch):
