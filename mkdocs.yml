@@ -22,6 +22,7 @@ nav:
       - 12. The same thing in torch.nn: tutorials/torch-nn.py
   - The lab: lab.md
   - Draw a digit: draw.md
+  - For teachers: teachers.md
   - How-to:
       - Read your own digit: how-to/read-a-digit.py
       - Write a layer and a loss: how-to/write-a-layer.py

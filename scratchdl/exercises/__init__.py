@@ -6,6 +6,7 @@ A function must leave its inputs unchanged.
 """
 
 from scratchdl.exercises._marking import Verdict
+from scratchdl.exercises._progress import print_progress
 from scratchdl.exercises.autograd import (
     check_divide,
     check_log_sum_exp,
@@ -104,4 +105,5 @@ __all__ = [
     "check_take_rows",
     "check_weight_gradient",
     "check_when_sure",
+    "print_progress",
 ]
