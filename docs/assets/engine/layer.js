@@ -22,3 +22,11 @@
 export function parameter(values) {
   return { ...values, grad: new Float32Array(values.data.length) };
 }
+
+/** A layer of the GPT, which the site runs and never trains. */
+export class ForwardOnly {
+  /** @returns {Tensor} */
+  backward() {
+    throw new Error(`${this.constructor.name} has no backward pass in JavaScript.`);
+  }
+}
