@@ -16,17 +16,25 @@ export async function download(name, open) {
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
   const file = await response.arrayBuffer().catch(lost);
   try {
-    const contents = decode(file);
-    const { tensors, metadata } = contents;
-    const numbers = Object.keys(tensors)
-      .sort()
-      .map((key) => tensors[key].data.slice());
-    await checkSum(numbers, metadata.sha256);
-    await checkSum([metadata.model], metadata.model_sha256);
-    return open(contents);
+    return open(await decodeWhole(file));
   } catch (cause) {
     throw new Error("the file is damaged", { cause });
   }
+}
+
+/**
+ * As `decode`, but it throws unless the numbers and the layers' description match their checksums.
+ * @param {ArrayBuffer} file
+ */
+export async function decodeWhole(file) {
+  const contents = decode(file);
+  const { tensors, metadata } = contents;
+  const numbers = Object.keys(tensors)
+    .sort()
+    .map((name) => tensors[name].data.slice());
+  await checkSum(numbers, metadata.sha256);
+  await checkSum([metadata.model], metadata.model_sha256);
+  return contents;
 }
 
 /**

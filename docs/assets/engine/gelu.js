@@ -13,7 +13,8 @@ import { map } from "./tensor.js";
 function Phi(x) {
   const t = 1 / (1 + (0.3275911 * Math.abs(x)) / Math.SQRT2);
   const series =
-    t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+    t *
+    (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
   const erf = Math.sign(x) * (1 - series * Math.exp((-x * x) / 2));
   return (1 + erf) / 2;
 }

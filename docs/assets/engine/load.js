@@ -30,7 +30,8 @@ const MAKERS = {
   Positions: (a) => new Positions(a.weight),
   ReLU: () => new ReLU(),
   Residual: (a) => new Residual(a.layers.tuple.map(build)),
-  SelfAttention: (a) => new SelfAttention(build(a.in_proj), build(a.out_proj), a.num_heads, a.causal),
+  SelfAttention: (a) =>
+    new SelfAttention(build(a.in_proj), build(a.out_proj), a.num_heads, a.causal),
 };
 
 /** @type {(part: { class: string, attributes: any }) => any} */

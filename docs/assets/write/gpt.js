@@ -27,9 +27,11 @@ export class GPT {
     this.context = Math.min(_reading?.dict.length ?? Infinity, ...limits);
 
     // After the last attention no row affects another, so only the last row need go on.
-    const cut = 1 + layers.findLastIndex(
-      (l) => l instanceof Residual && l.f.layers.some((part) => part instanceof SelfAttention),
-    );
+    const cut =
+      1 +
+      layers.findLastIndex(
+        (l) => l instanceof Residual && l.f.layers.some((part) => part instanceof SelfAttention),
+      );
     if (!cut) throw new RangeError("The model has no attention.");
     this.allRows = new Sequential(layers.slice(0, cut));
     this.lastRow = new Sequential(layers.slice(cut));

@@ -6,7 +6,7 @@ import { GPT } from "./gpt.js";
 
 download("shakespeare", (contents) => new GPT(contents)).then(
   (gpt) => {
-    onmessage = ({ data: ids }) => postMessage(gpt.predict(ids));
+    self.onmessage = ({ data: ids }) => postMessage(gpt.predict(ids));
     postMessage({ alphabet: gpt.alphabet, context: gpt.context });
   },
   (error) => postMessage({ error: error.message }),
