@@ -115,7 +115,9 @@ def assert_javascript_agrees(page, model):
         for T in (1, 2, 3, context - 1, context)
     ]
     for theirs in json.loads(page.evaluate(PREDICT, texts)):
-        actual = [torch.tensor(theirs[name]).float() for name in ("logits", "attention")]
+        actual = [
+            torch.tensor(theirs[name]).float() for name in ("logits", "attention")
+        ]
         expected = predict(model, theirs["ids"])
         torch.testing.assert_close(actual, expected, atol=1e-4, rtol=1e-4)
 

@@ -11,10 +11,11 @@ import { Dropout } from "./dropout.js";
 import { Embedding, Positions } from "./embedding.js";
 import { GELU } from "./gelu.js";
 import { LayerNorm } from "./layernorm.js";
-import { Flatten, Linear } from "./linear.js";
+import { Flatten } from "./linear.js";
 import { MaxPool2d } from "./pooling.js";
 import { Residual } from "./residual.js";
 import { Sequential } from "./sequential.js";
+import { TiledLinear } from "./tiled.js";
 
 /** @type {Record<string, (attributes: any) => Layer>} */
 const MAKERS = {
@@ -25,7 +26,7 @@ const MAKERS = {
   Flatten: () => new Flatten(),
   GELU: (a) => new GELU(a.approximate),
   LayerNorm: (a) => new LayerNorm(a.weight, a.bias, a.eps),
-  Linear: (a) => new Linear(a.weight, a.bias ?? undefined),
+  Linear: (a) => new TiledLinear(a.weight, a.bias ?? undefined),
   MaxPool2d: (a) => new MaxPool2d(a.kernel_size),
   Positions: (a) => new Positions(a.weight),
   ReLU: () => new ReLU(),

@@ -6,6 +6,7 @@ import { clearPictures, showPictures } from "./pictures.js";
 import { Writer } from "./writer.js";
 
 const LETTERS_A_PRESS = 400;
+const LETTERS_A_PICTURE = 10; // while it writes: more pictures would only flicker, and slow it
 const MOST_PROMPT_SHOWN = 1000; // a pasted book would be laid out again for each new letter
 
 const prompt = find("#prompt", HTMLTextAreaElement);
@@ -40,8 +41,10 @@ function render(writer, alphabet) {
   show("temperature-shown", writer.temperature.toFixed(1));
   for (const id of ["write", "one-letter", "clear"]) button(id).disabled = !writer.prompt.length;
   find("#writer-pictures", Element).setAttribute("aria-busy", `${writer.isBusy}`);
-  if (writer.prediction) showPictures(writer.prediction, alphabet, writer.temperature);
-  else clearPictures();
+  if (!writer.prediction) clearPictures();
+  else if (writer.owed % LETTERS_A_PICTURE === 0) {
+    showPictures(writer.prediction, alphabet, writer.temperature);
+  }
 }
 
 /**
@@ -71,7 +74,7 @@ const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module
 worker.onerror = () => {
   show("status", "This page's scripts could not be run. Reload, or try a newer browser.");
 };
-worker.onmessage = ({ data }) => {
+worker.onmessage = (/** @type {MessageEvent} */ { data }) => {
   if (!data.error) return offerWriting(worker, data);
   show("status", `The model could not be loaded: ${data.error}. Reload to try again.`);
 };
