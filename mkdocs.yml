@@ -22,11 +22,9 @@ nav:
       - 12. The same thing in torch.nn: tutorials/torch-nn.py
   - The lab: lab.md
   - Draw a digit: draw.md
-<<<<<<< ours
-  - For teachers: teachers.md
-=======
   - Write with a GPT: write.md
->>>>>>> theirs
+  - Assignments: assignments.md
+  - For teachers: teachers.md
   - How-to:
       - Read your own digit: how-to/read-a-digit.py
       - Write a layer and a loss: how-to/write-a-layer.py

@@ -51,7 +51,8 @@ def refuse_path(given: Any) -> None:
         raise TypeError(
             f"{os.fspath(given)!r:.80} is a path or a name, not data. Read a table "
             "with sd.load_csv(path), a folder of pictures with sd.load_folder(path), "
-            "and a NumPy file with sd.Dataset(np.load(path))."
+            "and a NumPy file with sd.Dataset(np.load(path)). For a text, use "
+            "sd.Text(text), and to write with a model, sd.generate(model, prompt)."
         )
 
 

@@ -100,7 +100,7 @@ def _alphabet_of(model: Any) -> list[str]:
     if not alphabet or any(len(name) != 1 for name in alphabet):
         raise ValueError(
             "The model knows no alphabet. Train it on an sd.Text, with one output for "
-            "each character, or set model.classes = data.classes."
+            "each character. Wrap a module in sd.AutogradModel before you train it."
         )
     return alphabet
 

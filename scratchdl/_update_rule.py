@@ -13,6 +13,17 @@ from scratchdl._checks import check_not_negative, check_positive
 Parameters = Iterable[Tensor] | Iterable[dict[str, Any]]
 
 
+class Group(dict[str, Any]):
+    """Some parameters, with any settings of their own. The rest are the rule's."""
+
+    def __init__(self, rule: "UpdateRule", given: dict[str, Any]) -> None:
+        super().__init__(given)
+        self._rule = rule
+
+    def __missing__(self, name: str) -> Any:
+        return vars(self._rule)[name]
+
+
 class UpdateRule:
     """What the rules share: the parameters, the settings, and a memory of past steps.
 
@@ -29,7 +40,7 @@ class UpdateRule:
     ) -> None:
         settings = {"lr": lr, "weight_decay": weight_decay, **others}
         self._setting_names = list(settings)
-        self.param_groups = _as_groups(parameters)
+        self.param_groups = [Group(self, given) for given in _as_groups(parameters)]
         for chosen in (settings, *self.param_groups):
             self._check(chosen)
         for name, value in settings.items():
@@ -95,7 +106,7 @@ class UpdateRule:
 
     def _get(self, index: int, *names: str) -> list[Any]:
         """A parameter's settings: its group's own, or else the optimizer's."""
-        group = self._group_of.get(index, {})
+        group: dict[str, Any] = self._group_of.get(index) or {}
         return [group.get(name, getattr(self, name)) for name in names]
 
     def _recall(self, name: str, index: int, like: Tensor) -> Tensor:

@@ -92,6 +92,21 @@ def test_a_learners_embedding_is_checked_trained_and_saved(tied, tmp_path):
     )
 
 
+def test_an_embedding_by_one_hot_rows_in_float32_passes():
+    class OneHot(layers.Layer):
+        def __init__(self):
+            self.W = torch.arange(6.0).reshape(3, 2)
+
+        def forward(self, X, *, training):
+            rows = torch.nn.functional.one_hot(X, 3).float()
+            return rows @ self.W, rows
+
+        def backward(self, G, rows):
+            self.W.grad = rows.flatten(0, 1).T @ G.flatten(0, 1)
+
+    assert sd.check_layer(sd.Sequential(OneHot()), torch.tensor([[2, 0, 2]]))
+
+
 def test_a_wrong_embedding_fails_and_a_tie_is_never_left_half_summed():
     class Overwriting(LookUp):
         def backward(self, G, X):

@@ -108,7 +108,8 @@ After a crash or a power cut, you lose only the epoch that was under way.
 ## Change a setting
 
 A checkpoint belongs to one run. With another model, other data or other settings, it
-is refused and left as it is. Give each run a path of its own.
+is refused and left as it is. Give each run a path of its own. The file cannot see your
+code, so after you edit a layer or a loss of your own, delete it.
 """
 
 # %%
@@ -123,8 +124,9 @@ A checkpoint is no model file. When the run has finished,
 [save the model](save-and-load.py) with `sd.save`. The reference says
 [what a checkpoint holds](../reference/training.md#checkpoints).
 
-## In a loop of your own
+## Carry an optimizer over
 
+A loop of your own has no `checkpoint=`, so it must keep the optimizer's memory itself.
 As in PyTorch, an optimizer's `state_dict` is what it remembers between steps. Adam
 keeps a count and two running means for each parameter. `load_state_dict` hands them,
 and the settings, to another optimizer with the same groups.

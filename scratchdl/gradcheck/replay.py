@@ -30,7 +30,7 @@ class Replay:
         self._start.restore()
         try:
             return self._run()
-        except RuntimeError:  # such as a float32 matrix times a float64 one
+        except (RuntimeError, TypeError):  # such as float32 times float64
             return torch.tensor(math.nan)
 
     def once_more(self) -> Tensor:

@@ -1,6 +1,7 @@
 """Saving a run as it goes, and going on from what was saved."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -9,11 +10,12 @@ from typing import Any
 
 import torch
 
+from scratchdl._state import walk
 from scratchdl.checkpoint.files import Tensors
 from scratchdl.checkpoint.runs import file, opening
 from scratchdl.checkpoint.runs.capturing import Capturer
 from scratchdl.checkpoint.runs.restoring import Restorer
-from scratchdl.protocols import HasState, Schedule
+from scratchdl.protocols import Schedule
 from scratchdl.training.history import History
 from scratchdl.training.interrupting import Interruption
 from scratchdl.training.preparing import count_steps
@@ -44,10 +46,10 @@ class Run:
 
     def parts(self) -> dict[str, Any]:
         """What a checkpoint holds, under the names that its messages use."""
-        in_sight = (opening.attributes_of(self.on_epoch) or {}).values()
-        others = [
-            x for x in in_sight if x is not self.model and x is not self.optimizer
-        ]
+        held = {id(part): part for part in walk(self.model, self.optimizer)}
+        in_reach = opening.within_reach([self.on_epoch], held)
+        has_own_seed = getattr(self.model, "_seed", None) is not None
+        global_seed = opening.chosen_seed(torch.default_generator)
         schedule = self.schedule and {
             "epochs": self.epochs,  # without a schedule, a run can be made longer
             "factors": [f"{self.schedule(i / 64):.6g}" for i in range(64)],
@@ -58,13 +60,18 @@ class Run:
             "optimizer": self.optimizer,
             "batches": self.batches,
             "randomness": opening.GlobalGenerators(),
+            "torch.manual_seed": None if has_own_seed else global_seed,
             "test_set": self.test_set,
             "validation_set": self.validation_set,
             "schedule": schedule,
             "clip": self.clip and float(self.clip),
             "patience": self.stopping.patience,
             # Such as one of torch's schedulers, which a callback steps.
-            "on_epoch": [x for x in others if isinstance(x, HasState)],
+            "on_epoch": [
+                x
+                for x in in_reach
+                if opening.keeps_its_own_state(x) or isinstance(x, torch.nn.Module)
+            ],
         }
 
 
@@ -94,7 +101,7 @@ class Checkpoint(NoCheckpoint):
         for data in (run.batches, run.test_set, run.validation_set):
             if isinstance(data, list | tuple):
                 self._capturer.note_data(data)
-        start, _ = self._capturer.capture(self._parts, "start")
+        start, self._start_tensors = self._capturer.capture(self._parts, "start")
         self._saved = file.SavedRun(start, {}, {}, {}, {})
         self._tensors: Tensors = {}
         self._steps = 0  # taken in this epoch
@@ -103,10 +110,13 @@ class Checkpoint(NoCheckpoint):
 
     def resume(self) -> None:
         """Put everything as the file has it, if there is one and it is this run's."""
+        live, self._start_tensors = self._start_tensors, {}
         if not self._path.exists():
             return
         run, (saved, self._tensors) = self._run, file.read(self._path)
-        file.check_belongs(self._path, saved, self._saved.start)
+        file.check_belongs(self._path, saved, self._saved.start, self._tensors | live)
+        if fault := file.objects_made_later(saved, self._saved.start):
+            raise ValueError(f"In {self._path}, {fault} {file.REMEDY}")
         if (done := saved.progress["epochs"]) > run.epochs:
             raise ValueError(
                 f"{self._path} has trained for {done} epochs, more than {run.epochs}. "
@@ -186,6 +196,8 @@ class Checkpoint(NoCheckpoint):
             "lists": list(lists),
         }
         file.write(self._path, self._saved, self._tensors)
+        if fault := file.objects_made_later(self._saved, self._saved.start):
+            warnings.warn(fault, stacklevel=4)
 
     def _capture(self, moment: str, *names: str) -> Any:
         parts = {name: self._parts[name] for name in names}

@@ -4,6 +4,7 @@ import random
 import signal
 import sys
 from collections import deque
+from functools import partial
 
 import numpy as np
 import torch
@@ -86,7 +87,7 @@ def all_of_torchs():
         "batches": DataLoader(data, 4, shuffle=True, collate_fn=collate),
         "optimizer": optimizer,
         "epochs": 4,
-        "on_epoch": lambda history: scheduler.step(),
+        "on_epoch": partial(lambda all_of, history: all_of[0].step(), [scheduler]),
     }
 
 
@@ -94,10 +95,11 @@ class HomeMade:
     def __init__(self, parameters):
         self.parameters, self.lr, self.count = parameters, 0.1, 0
         self.by_id, self.by_tensor, self.latest = {}, {}, deque(maxlen=2)
-        self.first = None
+        self.first, self.seen = None, set()
 
     def step(self):
-        self.count += 1
+        self.count += 1 + len(self.seen)
+        self.seen.add(len(self.latest))
         self.latest.append(self.count)
         if self.first is None:
             self.first = [p.grad.clone() for p in self.parameters]

@@ -55,6 +55,16 @@ def test_a_new_optimizer_goes_on_from_a_state_dict(rule):
     assert_close(state["state"], first.state_dict()["state"], rtol=0, atol=0)
 
 
+def test_a_group_follows_the_optimizer_until_it_is_given_its_own_rate():
+    w = torch.zeros(1)
+    w.grad, optimizer = torch.ones(1), sd.SGD([w], lr=9)
+    optimizer.lr = 1
+    for group in optimizer.param_groups:
+        group["lr"] *= 0.5
+    optimizer.step()
+    assert w == -0.5
+
+
 W = torch.zeros(2)
 
 

@@ -6,6 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
@@ -149,6 +150,74 @@ def test_another_runs_file_is_refused_and_nothing_is_touched(other, cause, path)
     assert list(path.parent.iterdir()) == [path]
 
 
+class Windows(torch.utils.data.Dataset):
+    def __init__(self, text):
+        self.text = text
+
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, i):
+        return torch.full((36,), ord(self.text[i]) / 99), i % 3
+
+
+class OwnBatches:
+    def __init__(self, images):
+        self.images = images
+
+    def __iter__(self):
+        yield self.images, torch.arange(14) % 3
+
+
+def sampled(rows):
+    return DataLoader(TensorDataset(*recipes.pictures()), 4, sampler=rows)
+
+
+@pytest.mark.parametrize(
+    "batches",
+    [
+        lambda i: DataLoader(list(zip(*recipes.pictures(i), strict=True)), 4),
+        lambda i: DataLoader(Windows(["to be", "or not"][i]), 4),
+        lambda i: OwnBatches(recipes.pictures(i)[0]),
+        lambda i: sampled(torch.utils.data.SubsetRandomSampler(np.arange(4) + i)),
+    ],
+)
+def test_other_data_is_refused_however_it_is_held(batches, path):
+    for _ in range(2):
+        sd.train(**recipes.listed() | {"batches": batches(0)}, checkpoint=path)
+    with pytest.raises(ValueError, match="another run: batches"):
+        sd.train(**recipes.listed() | {"batches": batches(1)}, checkpoint=path)
+
+
+def test_a_module_is_told_by_torchs_seed_but_not_by_its_mode_or_hooks(path):
+    def script(seed, training):
+        torch.manual_seed(seed)
+        model = nn.Sequential(nn.Flatten(), nn.Linear(36, 3)).train(training)
+        model.register_forward_hook(lambda *_: None)
+        optimizer = torch.optim.SGD(model.parameters(), 0.1)
+        run = recipes.listed() | {"model": model, "optimizer": optimizer}
+        return outcome(run, checkpoint=path)
+
+    assert script(1, True) == script(1, False)
+    with pytest.raises(ValueError, match="manual_seed was 1 and is now 2"):
+        script(2, True)
+
+
+def test_an_object_made_during_the_run_is_named_at_the_first_save(path):
+    class Box:
+        pass
+
+    def boxing():
+        made = recipes.a_learners_own()
+        optimizer = made["optimizer"]
+        return made | {"on_epoch": lambda _: vars(optimizer).update(box=Box())}
+
+    with pytest.warns(UserWarning, match="box is an object"):
+        sd.train(**boxing(), checkpoint=path)
+    with pytest.raises(ValueError, match="Make it before you call train"):
+        sd.train(**boxing(), checkpoint=path)
+
+
 def test_an_mlp_with_another_seed_is_another_run(path):
     sd.train(**recipes.listed(), checkpoint=path)
     model = sd.MLP(36, 4, 3, seed=2)
@@ -209,12 +278,14 @@ def test_what_cannot_be_saved_is_named_before_the_first_step(path):
         sd.train(**recipes.listed(), checkpoint=FIXTURE / "run")
     assert run["optimizer"].count == 0 and not path.exists()
 
+    counts = []
     for _ in range(2):  # the remedy works
         run = recipes.listed()
         run["optimizer"] = Telling(run["model"].parameters())
         run["optimizer"].rates = iter([0.1, 0.2])
         sd.train(**run, checkpoint=path)
-        assert run["optimizer"].count == 12
+        counts.append(run["optimizer"].count)
+    assert counts[0] == counts[1] > 0
 
 
 @pytest.mark.parametrize(

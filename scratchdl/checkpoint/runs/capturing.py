@@ -20,7 +20,6 @@ from scratchdl.checkpoint.runs.summary import Summary, summarise
 NAMED = type, ModuleType, BuiltinFunctionType, MethodDescriptorType, np.ufunc
 CONSTANT = torch.dtype, np.dtype, Enum, range, slice, bytes, complex
 IRRELEVANT = torch.device, PurePath, Logger, ref  # they may differ on another machine
-LARGEST_CHOSEN_SEED = 2**32  # those that torch draws are far larger, and never repeat
 
 
 class Capturer:
@@ -68,9 +67,7 @@ class Capturer:
             return self._array(thing, place)
         if isinstance(thing, opening.GENERATORS):
             state = self._node(opening.generator_state(thing), f"{place}.state")
-            seed = thing.initial_seed() if isinstance(thing, torch.Generator) else None
-            is_chosen = seed is not None and seed <= LARGEST_CHOSEN_SEED
-            return {"generator": state, "seed": seed if is_chosen else None}
+            return {"generator": state, "seed": opening.chosen_seed(thing)}
         if isinstance(thing, list | tuple | deque | set | frozenset | dict):
             return self._container(thing, place)
         return self._object(thing, place)
@@ -89,7 +86,11 @@ class Capturer:
             "requires_grad": tensor.requires_grad,
             "order": list(tensor.dim_order()),  # of its memory, which affects rounding
             "on_cpu": tensor.is_cpu,
+            "digest": None if self._is_parameter(array) else summarise(copy).digest,
         }
+
+    def _is_parameter(self, array: Any) -> bool:
+        return any(array is parameter for parameter in self.parameters)
 
     def _container(self, things: Any, place: str) -> Any:
         if isinstance(things, dict):
@@ -97,7 +98,7 @@ class Capturer:
             items = zip(keys, things.values(), strict=True)
             return {"dict": [[k, self._node(v, f"{place}.{k}")] for k, v in items]}
         if isinstance(things, set | frozenset):
-            return {"constant": repr(sorted(map(repr, things)))}
+            return {"set": sorted((self._key(k, place) for k in things), key=str)}
         nodes = [self._node(thing, f"{place}.{i}") for i, thing in enumerate(things)]
         return {"tuple" if isinstance(things, tuple) else "list": nodes}
 
@@ -124,6 +125,8 @@ class Capturer:
                 f"A checkpoint cannot hold the random state of {place}'s workers, "
                 "which outlast an epoch. Leave persistent_workers out."
             )
+        if isinstance(thing, DataLoader) and id(thing.dataset) not in self._data:
+            self.note_data(thing.dataset)  # it may be a plain list
         if (attributes := opening.attributes_of(thing)) is None:
             raise _cannot_save(thing, place)
         nodes = {k: self._node(v, f"{place}.{k}") for k, v in attributes.items()}

@@ -23,6 +23,18 @@ def differences(old: Any, new: Any, place: str) -> Iterator[str]:
             yield f"{inner} was {was} and is now {now}"
 
 
+def constants(start: Any, now: Any, new: Any, place: str) -> Iterator[tuple[str, ...]]:
+    """Each tensor that the run left alone, yet differs: its place and two names."""
+    nodes = start, now, new
+    if all(isinstance(node, dict) and node.get("digest") for node in nodes):
+        if start["digest"] == now["digest"] != new["digest"]:
+            yield place, *(n.get("tensor") or n["array"] for n in (now, new))
+        return
+    nows, news = children(now), children(new)
+    for name, child in children(start).items():
+        yield from constants(child, nows.get(name), news.get(name), f"{place}.{name}")
+
+
 def made_later(saved: Any, new: Any, place: str) -> Iterator[str]:
     """The places of objects that only came about during the run, and are missing."""
     is_object = isinstance(saved, dict) and saved.keys() & {"object", "generator"}
@@ -61,6 +73,8 @@ def _label(node: Any) -> str:
             return f"data with the digest {digest[:12]}"
         case {"list": nodes} | {"tuple": nodes}:
             return f"a list of {len(nodes)}"
+        case {"set": keys}:
+            return f"the set of {keys}"
         case {"dict": _}:
             return "a dict"
         case {"same": place}:

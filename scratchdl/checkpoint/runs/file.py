@@ -9,7 +9,7 @@ from typing import Any
 from scratchdl._drafts import draft_beside
 from scratchdl.checkpoint import files
 from scratchdl.checkpoint.files import Metadata, Tensors
-from scratchdl.checkpoint.runs.comparing import differences, made_later
+from scratchdl.checkpoint.runs.comparing import constants, differences, made_later
 
 NEWEST_FORMAT = 1
 REMEDY = "It was left as it is. To start a new run, give another path or delete it."
@@ -57,21 +57,34 @@ def check_writable(path: Path) -> None:
         ) from None
 
 
-def check_belongs(path: Path, run: SavedRun, trees: dict[str, Any]) -> None:
-    """Each part is as the run began, in a new process, or as it was left, in this."""
+def check_belongs(path: Path, run: SavedRun, trees: Any, tensors: Tensors) -> None:
+    """`tensors` are the file's, with those of `trees`, which are the live parts."""
     for name, tree in trees.items():
-        olds = [
-            moment[name] for moment in (run.start, run.now, run.best) if name in moment
-        ]
-        found = [next(differences(old, tree, name), None) for old in olds]
-        if all(found):
-            hint = " Seed any split of the data." * ("digest" in str(found[0]))
-            raise ValueError(f"{path} is of another run: {found[0]}.{hint} {REMEDY}")
-        if place := next(made_later(run.now[name], tree, name), None):
-            raise ValueError(
-                f"{path} holds {place}, an object that was only made during the run. "
-                f"Make it before you call train. {REMEDY}"
+        if name in run.start and (fault := _difference(run, name, tree, tensors)):
+            raise ValueError(f"{path} is of another run: {fault}. {REMEDY}")
+
+
+def objects_made_later(run: SavedRun, trees: Any) -> str | None:
+    for name, tree in trees.items():
+        if place := next(made_later(run.now.get(name), tree, name), None):
+            return (
+                f"{place} is an object that was made during the run, so a new process "
+                "cannot resume it. Make it before you call train, or use a dict."
             )
+    return None
+
+
+def _difference(run: SavedRun, name: str, tree: Any, tensors: Tensors) -> str | None:
+    """A part is as the run began, in a new process, or as it was left, in this one."""
+    olds = [moment[name] for moment in (run.start, run.now, run.best) if name in moment]
+    found = [next(differences(old, tree, name), "") for old in olds]
+    if all(found):
+        return found[0] + ", as after an unseeded split" * ("digest" in found[0])
+    for place, *names in constants(run.start[name], run.now[name], tree, name):
+        old, new = (tensors[name].double() for name in names)
+        if old.shape != new.shape or not old.allclose(new, atol=1e-6):  # not rounding
+            return f"{place} holds other values"
+    return None
 
 
 class _NewerFormatError(Exception):

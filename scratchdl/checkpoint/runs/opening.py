@@ -4,6 +4,7 @@ import dis
 import random
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from types import CodeType, FunctionType, MethodType
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 import torch
 
 from scratchdl._state import may_hold_state
+from scratchdl.data.dataset import Dataset
 from scratchdl.protocols import HasState
 
 
@@ -76,7 +78,36 @@ def attributes_of(thing: Any) -> dict[str, Any] | None:
         return {"self": thing.__self__}
     if isinstance(thing, partial):
         return {"func": thing.func, "args": thing.args, "keywords": thing.keywords}
+    if isinstance(thing, torch.nn.Module):  # train sets the mode, and hooks are code
+        items = vars(thing).items()
+        return {k: v for k, v in items if k != "training" and "_hooks" not in k}
     return vars(thing) if may_hold_state(thing) else None
+
+
+def within_reach(things: list[Any], seen: dict[int, Any]) -> Iterator[Any]:
+    """Like the walk over a model, but through functions and data sets too."""
+    waiting = things[::-1]
+    while waiting:
+        if id(thing := waiting.pop()) in seen:
+            continue
+        seen[id(thing)] = thing  # held, so that its id is not reused
+        yield thing
+        if isinstance(thing, dict):
+            waiting += reversed(thing.values())
+        elif isinstance(thing, list | tuple):
+            waiting += reversed(thing)
+        elif isinstance(thing, Dataset):
+            waiting += [thing.targets, thing.images]
+        elif isinstance(thing, torch.utils.data.Dataset):
+            waiting.append(vars(thing))
+        elif attributes := attributes_of(thing):
+            waiting.append(attributes)
+
+
+def chosen_seed(generator: Any) -> int | None:
+    """None unless a person chose it. Those that torch draws are huge, and differ."""
+    seed = generator.initial_seed() if isinstance(generator, torch.Generator) else None
+    return seed if seed is not None and seed <= 2**32 else None
 
 
 def set_attribute(thing: Any, name: str, value: Any) -> None:
@@ -93,7 +124,9 @@ def _variables(
     code, space = function.__code__, function.__globals__
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         contents = cell, "cell_contents"
-        yield name, partial(getattr, *contents), partial(setattr, *contents)
+        with suppress(ValueError):  # the variable is not set yet
+            getattr(*contents)
+            yield name, partial(getattr, *contents), partial(setattr, *contents)
     for name in ("__defaults__", "__kwdefaults__"):
         yield name, partial(getattr, function, name), partial(setattr, function, name)
     library = (function.__module__ or "").partition(".")[0]

@@ -51,6 +51,10 @@ class Restorer:
                 self._value(generators, held, f"{place}.generators")
             case {"list": nodes} | {"tuple": nodes}:
                 return self._sequence(nodes, live, place, is_tuple="tuple" in node)
+            case {"set": keys} if not isinstance(live, frozenset):
+                live = live if isinstance(live, set) else set()
+                live.clear()
+                live.update(map(self._key, keys))
             case {"dict": pairs}:
                 live = live if isinstance(live, dict) else {}
                 items = {
