@@ -5,8 +5,9 @@ r"""
 With [layers](layers.py) as pieces, a network twenty layers deep takes one line to
 build. It is much harder to train. Here you watch its gradient vanish and explode, and
 then build three tools that most deep networks rely on: Adam, batch norm and the
-residual connection. In the same number of steps, the last two take the deep network
-from {{ plain }} to {{ residual }} on digits that it has not seen:
+residual connection. With the last, the deep network learns much sooner. After one epoch it reads
+{{ residual }} of digits that it has not seen, in place of {{ plain }}. After five the gap is
+narrower, at {{ residual_long }} against {{ plain_long }}:
 
 {{ race }}
 
@@ -398,7 +399,8 @@ The $1/n$ part drops out because differences from a mean add up to 0.
 
 $$\frac{\partial r}{\partial x_j} = \frac{x_j - m}{n r} = \frac{\hat x_j}{n}$$
 
-**The normalised entry** is $x_i - m$ times $1/r$, so the product rule gives
+**The normalised entry** is $x_i - m$ times $1/r$, so the
+[product rule](one-neuron.py#the-product-rule) gives
 
 $$\begin{aligned}
 \frac{\partial \hat x_i}{\partial x_j}
@@ -487,6 +489,68 @@ The linear layer turns that mean into a constant in each column.
 Batch norm takes that part away and then scales up what is left, and so it scales up the
 gradient too, a little in every block.
 
+### Where it pays
+
+If the scale no longer compounds, we should no longer have to get it right. Test that on six
+blocks, where the gradient has less room to grow. We train for an epoch with Adam and cosine
+decay, at every pair of three scales and three rates.
+"""
+
+
+# %% alt="Two grids of validation accuracy, by the scale of the weights and the learning rate. Without batch norm, only He's scale at the two lower rates does well. With it, most of the nine settings do."
+def fit(model, lr, epochs=1, rule=Adam):
+    """Return the validation accuracy, and the loss at each step."""
+    history = sd.train(
+        model,
+        sd.Batches(fit_set, 100, shuffle=True, seed=1),
+        rule(model.parameters(), lr),
+        epochs,
+        schedule=sd.cosine_decay,
+        progress=False,
+    )
+    return sd.accuracy(model, validation_set), history.batch_loss
+
+
+def try_all(block, axes, scales=(0.25, 1, 4), rates=(0.001, 0.01, 0.1)):
+    grid = torch.zeros(3, 3)
+    for i, scale in enumerate(scales):
+        for j, lr in enumerate(rates):
+            grid[i, j], _ = fit(build(block, 6, scale), lr)
+            axes.text(j, i, f"{grid[i, j]:.0%}", ha="center", va="center")
+    axes.imshow(grid, cmap="Blues", vmin=0.3, vmax=1.6, aspect="auto")
+    axes.set_xticks(range(3), rates)
+    axes.set_yticks(range(3), scales)
+    axes.set(xlabel="learning rate")
+    axes.grid(False)
+    return grid
+
+
+_, (left, right) = plt.subplots(1, 2, figsize=(6, 2.8))
+plain_grid, norm_grid = try_all(plain_block, left), try_all(norm_block, right)
+left.set(title="plain", ylabel="scale of the weights")
+right.set(title="batch norm")
+plt.show()
+
+# %% tags=["build"]
+for holds, claim in [
+    (norm_grid.mean() > plain_grid.mean() + 0.15, "batch norm forgives"),
+    ((norm_grid.max() - plain_grid.max()).abs() < 0.05, "the best are close"),
+]:
+    expect_on_full_data(holds, f"{claim}: {plain_grid}, {norm_grid}")
+quote(
+    plain_best=f"{plain_grid.max():.0%}",
+    norm_best=f"{norm_grid.max():.0%}",
+    plain_mean=f"{plain_grid.mean():.0%}",
+    norm_mean=f"{norm_grid.mean():.0%}",
+)
+
+# %% [markdown]
+r"""
+These are validation accuracies. The best of each grid are close, at {{ plain_best }} and
+{{ norm_best }}. But pick a square blindly, and on average you get {{ plain_mean }} without batch norm and
+{{ norm_mean }} with it. **Batch norm forgives a bad scale and a high rate.** That counts most in a
+large network, where you cannot afford nine tries.
+
 ## The residual connection
 
 The trouble all along has been a long product. He, Zhang, Ren and Sun's **residual
@@ -537,97 +601,102 @@ Each block adds a change of about the same size to a sum that keeps growing, so 
 blocks disturb it less and less. The gradient now grows {{ residual_growth }} times in
 all.
 
+With a way round, there is also a simpler cure than batch norm: start each block's weights at
+zero. Then $A = X$, so the deep network begins as a shallow one, and its blocks grow in as
+they learn.
+
 ## Which of them trains?
 
-Sizes at the start are only a clue, so we train each network for an epoch, with Adam and
-cosine decay. A network with no blocks at all, which has one hidden layer, is the
-yardstick. Deep runs vary a lot, so each tries three rates with three seeds, and keeps the
-rate with the best mean.
+Sizes at the start are only a clue, so we train twenty blocks of each kind, for one epoch and then
+afresh for five. A network with no blocks at all, which has one hidden layer, is the yardstick.
+It and the plain network each get the best of three rates, at each length. To save time the
+residual networks get one rate, and a search could only help them.
 """
 
 
 # %%
-def fit(model, lr, seed=1, rule=Adam):
-    """Train for an epoch. Return the validation accuracy and the losses."""
-    batches = sd.Batches(fit_set, 100, shuffle=True, seed=seed)
-    optimizer = rule(model.parameters(), lr)
-    history = sd.train(
-        model, batches, optimizer, 1, schedule=sd.cosine_decay, progress=False
-    )
-    return sd.accuracy(model, validation_set), history.batch_loss
+def bare_block():
+    return Residual(plain_block())
 
 
-def contest(block, depth, rates):
-    """The best rate, and three seeds' runs at that rate."""
-    runs = {
-        lr: [fit(build(block, depth, seed=s), lr, s) for s in (1, 2, 3)]
-        for lr in rates
-    }
-    lr = max(rates, key=lambda lr: sum(score for score, _ in runs[lr]))
-    return lr, runs[lr]
+def contest(epochs, rates, *design):
+    """The best rate, and the accuracy and the losses at that rate."""
+    runs = {lr: fit(build(*design), lr, epochs) for lr in rates}
+    lr = max(rates, key=lambda lr: runs[lr][0])
+    return lr, *runs[lr]
 
 
-entrants = {
-    "no blocks": (plain_block, 0, [0.005, 0.015, 0.05]),
-    "plain": (plain_block, 20, [0.0005, 0.0015, 0.005]),
-    "batch norm": (norm_block, 20, [0.005, 0.015, 0.05]),
-    "and residual": (residual_block, 20, [0.003, 0.01, 0.03]),
+entrants = {  # rates, block, depth, scale
+    "no blocks": ([0.005, 0.015, 0.05], plain_block, 0, 1),
+    "plain": ([0.0005, 0.0015, 0.005], plain_block, 20, 1),
+    "residual, batch norm": ([0.01], residual_block, 20, 1),
+    "residual, from zero": ([0.003], bare_block, 20, 0),
 }
-results = {name: contest(*entrant) for name, entrant in entrants.items()}
+short = {name: contest(1, *entrant) for name, entrant in entrants.items()}
+long = {name: contest(5, *entrant) for name, entrant in entrants.items()}
 
-# %% name="race" alt="Training loss against the step for four networks. The plain deep network and the one with batch norm alone fall slowly and end high. With residual connections too, the deep network falls nearly as low as the shallow one."
-for index, (name, (_, runs)) in enumerate(results.items()):
-    mean_loss = torch.tensor([losses for _, losses in runs]).mean(dim=0)
-    plt.plot(mean_loss, [":", "--", "-.", "-"][index], label=name)
+# %% name="race" alt="Training loss against the step for four networks, over five epochs. The plain deep network falls slowly and stays highest. The two residual networks fall nearly as fast as the shallow one."
+for index, (name, (_, _, losses)) in enumerate(long.items()):
+    smooth = torch.tensor(losses).unfold(0, 10, 1).mean(dim=1)
+    plt.plot(smooth, [":", "--", "-.", "-"][index], label=name)
 plt.xlabel("step")
-plt.ylabel("loss, mean of three seeds")
-plt.ylim(0, 3)
+plt.ylabel("loss, smoothed over ten steps")
+plt.ylim(0, 2.5)
 plt.legend()
 plt.show()
 
 # %% tags=["build"]
-scores = {
-    name: torch.tensor([accuracy for accuracy, _ in runs])
-    for name, (_, runs) in results.items()
-}
 table(
-    ["Network", "Best rate", "Validation accuracy", "Range of seeds"],
+    ["Network", "1 epoch", "Rate", "5 epochs", "Rate"],
     [
         [
             name,
-            f"{results[name][0]:g}",
-            f"{score.mean():.1%}",
-            f"{score.min():.1%} to {score.max():.1%}",
+            *(
+                text
+                for lr, score, _ in (short[name], long[name])
+                for text in (f"{score:.1%}", f"{lr:g}")
+            ),
         ]
-        for name, score in scores.items()
+        for name in entrants
     ],
 )
-run_details("seeds 1 to 3", time.perf_counter() - began)
-shallow, deep, with_norm, with_both = scores.values()
+run_details("seed 1", time.perf_counter() - began)
+scores = torch.tensor([[short[k][1], long[k][1]] for k in entrants])
+shallow, deep, with_norm, from_zero = scores
+for bypass in with_norm, from_zero:
+    early, late = bypass - deep
+    for holds, claim in [
+        (early > 0.05, "residual networks learn sooner"),
+        (0.005 < late < early / 2, "the gap narrows, but is still there"),
+        ((bypass - shallow).abs().max() < 0.04, "they are near the shallow"),
+    ]:
+        expect_on_full_data(holds, f"{claim}: {scores}")
 expect_on_full_data(
-    with_both.min() > max(deep.max(), with_norm.max()) + 0.03,
-    f"residual connections win with every seed: {scores}",
+    (with_norm - from_zero).abs().max() < 0.025, "a zero start does as well"
 )
 expect_on_full_data(
-    max(deep.max(), with_norm.max()) < shallow.min() - 0.08,
-    f"batch norm alone does not rescue the deep network: {scores}",
+    (deep < shallow).all()
+    and sum(long["plain"][2][-100:]) > sum(long["no blocks"][2][-100:]),
+    "plain blocks do worse than none, in training too",
 )
-expect_on_full_data(
-    0 < (shallow - with_both).mean() < (shallow - deep).mean() / 4,
-    f"residual connections close most of the gap, but not all: {scores}",
+quote(
+    plain=f"{deep[0]:.0%}",
+    residual=f"{from_zero[0]:.0%}",
+    plain_long=f"{deep[1]:.1%}",
+    residual_long=f"{from_zero[1]:.1%}",
 )
-quote(plain=f"{deep.mean():.0%}", residual=f"{with_both.mean():.0%}")
 
 # %% [markdown]
 r"""
-Twenty plain blocks do far worse than none, even from He's weights and with Adam. It is
-not overfitting, for their training loss is higher too. Batch norm alone does not rescue
-them. Residual connections on top of it close most of the gap. We did not try those
-without batch norm, and exercise 4 shows what else they would need.
+The table gives validation accuracies. Twenty plain blocks do worse than none, even from He's weights
+and with Adam. It is not overfitting, for their training loss is higher too. They are slow, and
+not broken: five epochs close most of the gap, and more may close the rest.
 
-The shallow network is still ahead, so this shows that a deep network can be trained, and
-not that it is better. The runs are also short: they measure how fast each network starts
-to learn, and not where it would end. To win on images, the layers must suit images, and
+**With residual connections, twenty blocks learn nearly as fast as none.** The way round does
+that, and not batch norm, for a zero start does as well without it.
+
+Depth has bought next to nothing here, so this shows that a deep network can be trained, and
+not that it is better. To win on images, the layers must suit images, and
 that is the job of the next tutorial, [Convolutions](convolutions.py).
 
 ## The same run with the package
@@ -647,8 +716,8 @@ def package_block():
     )
 
 
-best_lr, (ours, *_) = results["and residual"]
-theirs = fit(build(package_block), best_lr, rule=sd.Adam)
+our_lr, *ours = short["residual, batch norm"]
+theirs = fit(build(package_block), our_lr, rule=sd.Adam)
 for name, (accuracy, losses) in {"ours": ours, "package": theirs}.items():
     print(f"{name:7} third loss {losses[2]:.3f}, accuracy {accuracy:.1%}")
 
@@ -665,8 +734,8 @@ for rule, twin in (Adam, sd.Adam), (AdamW, sd.AdamW):
 
 # %% [markdown]
 r"""
-The two runs start alike. Rounding then tips a ReLU on or off, and they drift a little
-apart.
+The two runs agree. Any small gap in the accuracy comes from that factor in the variance, and
+from rounding.
 
 ## Exercises
 
@@ -756,9 +825,10 @@ print(sd.exercises.check_layer_norm(layer_norm))
 
 # %% [markdown]
 r"""
-**4. A way round, with no norm.** Build a network of `Residual(plain_block())` blocks.
+**4. Why start at zero?** Give a network of `bare_block`s He's weights.
 Predict how much its outputs grow from the first block to the last, and then `probe` it.
-Which `scale` keeps them perfectly level?
+And why does a zero start work here, when it once
+[left all the units alike](when-training-goes-wrong.py#3-all-weights-start-at-zero)?
 
 ??? tip "Hint"
     With He's weights, $f(X)$ has about the mean square of $X$. The mean squares of
@@ -773,7 +843,7 @@ Which `scale` keeps them perfectly level?
 
 # %% tags=["solution"]
 for scale in (1, 0):
-    unnormed = build(lambda: Residual(plain_block()), scale=scale)
+    unnormed = build(bare_block, scale=scale)
     sizes, _ = probe(unnormed)
     print(f"scale {scale}: they grow {sizes[-1] / sizes[0]:.0f} times")
 
@@ -781,7 +851,7 @@ for scale in (1, 0):
 expect(sizes[-1] == sizes[0], "at scale 0 the outputs are level")
 grad_W = unnormed.layers[2].parameters()[0].grad
 expect(not grad_W[0].allclose(grad_W[1]), "the units get different gradients")
-sizes, _ = probe(build(lambda: Residual(plain_block())))
+sizes, _ = probe(build(bare_block))
 expect(200 < sizes[-1] / sizes[0] < 2500, "they grow about 700 times")
 expect_correct(
     sd.exercises.check_rmsprop_step(rmsprop_step),
