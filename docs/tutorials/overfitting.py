@@ -20,6 +20,7 @@ before, we subtract the mean training image.
 
 # %%
 import time
+from itertools import product
 from statistics import mean
 
 import matplotlib.pyplot as plt
@@ -65,16 +66,16 @@ Cross-entropy is the loss that `sd.Sequential` takes if you name none. Calling t
 gives probabilities, and `evaluate` gives the loss and those.
 
 The loop is SGD with momentum and cosine decay. It is a Python generator: `yield` hands
-control back after each epoch, so that the caller can look at the model, or stop. A run
-always plans to see 40,000 images, which is 40 epochs of these.
+control back after each epoch, so that the caller can look at the model, or stop. A run's
+`length` is counted in epochs of these 1,000 images, so more data does not mean more steps.
 """
 
 
 # %%
-def epochs(model, data, lr, seed):
+def epochs(model, data, lr, seed, length=40):
     batches = sd.Batches(data, 100, shuffle=True, seed=seed)
     optimizer = sd.SGD(model.parameters(), lr, momentum=0.9)
-    count = 40 * n // len(data)
+    count = length * n // len(data)
     step, steps = 0, count * len(batches)
     for epoch in range(1, count + 1):
         for images, labels in batches:
@@ -156,9 +157,9 @@ def to_the_end(model, training):
         pass
 
 
-def run(seed, make=make_plain, data=few, stop=to_the_end, lr=0.1):
+def run(seed, make=make_plain, data=few, stop=to_the_end, lr=0.1, length=40):
     model = make(seed)
-    stop(model, epochs(model, data, lr, seed))
+    stop(model, epochs(model, data, lr, seed, length))
     return model
 
 
@@ -330,8 +331,8 @@ plt.show()
 
 # %% [markdown]
 r"""
-We put one dropout layer on the pixels and one on the hidden units, and again choose on
-validation data.
+We put one dropout layer on the pixels and one on the hidden units, and begin with
+$p = 1/2$.
 """
 
 
@@ -347,17 +348,7 @@ def with_dropout(p):
     )
 
 
-def best_of(name, values, train):
-    losses = {v: measure(train(v), validation_set)[0] for v in values}
-    best = min(losses, key=losses.get)
-    print(f"{name}: {best}")
-    for value, loss in losses.items():
-        print(f"  {value:<5} loss {loss:.3f}")
-    return best
-
-
-best_p = best_of("best p", [0.2, 0.5, 0.7], lambda p: run(1, with_dropout(p)))
-trials["dropout"] = trial(make=with_dropout(best_p))
+trials["dropout"] = trial(make=with_dropout(0.5))
 
 # %% [markdown]
 r"""
@@ -399,28 +390,33 @@ test set is kept apart.
 
 Every remedy has lowered the validation loss. But all ran at a learning rate of 0.1, and
 we have given the plain network no setting to tune. So let each recipe choose its rate.
+
+A remedy's best setting depends on the rate: lower rates overfit less, and need less of a
+cure. So a setting chosen at one rate may lose at another, and we must try every pair. That
+is a **grid search**.
 """
 
 # %%
 recipes = {
-    "no remedy": {},
-    "weight decay": {"make": with_decay(best_strength)},
-    "dropout": {"make": with_dropout(best_p)},
-    "early stopping": {"stop": stop_early},
-    "more data": {"data": many},
+    "no remedy": {"": {}},
+    "weight decay": {s: {"make": with_decay(s)} for s in (0.003, 0.01)},
+    "dropout": {p: {"make": with_dropout(p)} for p in (0.2, 0.5)},
+    "early stopping": {"": {"stop": stop_early}},
+    "more data": {"": {"data": many}},
 }
 
 
 def tune(name):
-    def train(lr, seed):
-        if lr == 0.1:  # these runs are done already
-            return trials[name][seed - 1]
-        return run(seed, lr=lr, **recipes[name])
+    """The best setting and rate, and three seeds' models with them."""
 
-    tried = {lr: train(lr, seed=1) for lr in (0.01, 0.03, 0.1, 0.3)}
-    lr = min(tried, key=lambda lr: measure(tried[lr], validation_set)[0])
-    print(f"{name:15} best rate {lr}")
-    return lr, [tried[lr], train(lr, seed=2), train(lr, seed=3)]
+    def train(setting, lr, seed):
+        return run(seed, lr=lr, **recipes[name][setting])
+
+    pairs = product(recipes[name], (0.01, 0.03, 0.1))
+    tried = {pair: train(*pair, seed=1) for pair in pairs}
+    best = min(tried, key=lambda k: measure(tried[k], validation_set)[0])
+    print("{:14} {:5} at rate {}".format(name, *best))
+    return best, [tried[best], train(*best, seed=2), train(*best, seed=3)]
 
 
 tuned = {name: tune(name) for name in recipes}
@@ -431,7 +427,7 @@ r"""
 Every choice is now made, so we can open the test set.
 """
 
-# %% alt="Test loss and accuracy for five recipes, with a dot for each seed. More data is far ahead on both. At the rate 0.1 the plain network has much the worst loss. At their best rates, it and the three regularisers are close together."
+# %% alt="Test loss and accuracy for five recipes, with a dot for each seed. More data is far ahead on both. At the rate 0.1 the plain network has much the worst loss. At their best settings, it and the three regularisers are close together."
 _, panels = plt.subplots(1, 2, sharey=True, figsize=(6, 3))
 for row, (name, (_, best_models)) in enumerate(tuned.items()):
     for models, style, shift in (
@@ -444,7 +440,9 @@ for row, (name, (_, best_models)) in enumerate(tuned.items()):
 panels[0].set_yticks(range(len(tuned)), list(tuned))
 panels[0].set(xlabel="test loss", ylim=(len(tuned) - 0.5, -0.5))
 panels[1].set(xlabel="test accuracy (%)")
-plt.figlegend(["rate 0.1", "best rate"], loc="outside upper center", ncols=2)
+plt.figlegend(
+    ["rate 0.1", "best settings"], loc="outside upper center", ncols=2
+)
 plt.show()
 
 # %% tags=["build"]
@@ -452,19 +450,20 @@ from site_build import (
     expect,
     expect_correct,
     expect_on_full_data,
+    quote,
     run_details,
     table,
 )
 
 rows, test_loss, test_accuracy = [], {}, {}
-for name, (rate, models) in tuned.items():
+for name, ((setting, rate), models) in tuned.items():
     losses, accuracies = zip(
         *(measure(m, test_set) for m in models), strict=True
     )
     test_loss[name], test_accuracy[name] = mean(losses), mean(accuracies)
     rows.append(
         [
-            name.capitalize(),
+            f"{name.capitalize()} {setting}".strip(),
             str(rate),
             f"{mean(losses):.3f}",
             f"{mean(accuracies):.1f}%",
@@ -489,7 +488,7 @@ for holds, claim in [
     (confidence.mean() > 1.05 - is_wrong.float().mean(), "it is too sure"),
     (strengths[0] < best_strength < strengths[-1], "decay makes a U"),
     (max(map(max, first_loss.values())) < unremedied, "each remedy helps"),
-    (tuned["no remedy"][0] < 0.1, "the plain network prefers a lower rate"),
+    (tuned["no remedy"][0][1] < 0.1, "the plain one prefers a lower rate"),
     (max(losses) - min(losses) < 0.04, "tuned, the four are close"),
     (test_loss["more data"] < min(losses) - 0.1, "more data wins on loss"),
 ]:
@@ -500,26 +499,64 @@ for name in others:
         max(at_first_rate, test_accuracy[name]) - test_accuracy["no remedy"]
     )
     expect_on_full_data(lead < 1.5, f"{name} gains little accuracy")
+    lag = test_accuracy["no remedy"] - test_accuracy[name]
+    expect_on_full_data(lag < 1.5, f"{name} costs little accuracy")
     expect_on_full_data(
         test_accuracy["more data"] > test_accuracy[name] + 3, "data wins"
     )
 
 # %% [markdown]
 r"""
-The table gives means at the best rates, and the spread is the highest accuracy less the
-lowest. We chose rates by the loss, which need not be the best choice for accuracy.
+The table gives means at the best settings, and the spread is the highest accuracy less the
+lowest. We chose by the loss, which need not be the best choice for accuracy.
 
-**Only more data clearly wins**, and a rate beyond those we tried might widen its lead.
-The plain network chose a lower rate, and that
+**In a run this short, only more data clearly wins**, and a rate beyond those we tried might
+widen its lead. The plain network chose a lower rate, and that
 alone closed nearly all of its gap. Short steps that fade to nothing leave the weights
 small and the answers modest, so they are a kind of early stopping in disguise.
 
 Were the three regularisers useless, then? They made a badly chosen rate nearly harmless to the
 loss, which is worth much when you cannot afford a search. But what they cured was the
-overconfidence: at either rate, none brings even two more right answers in a hundred. This is one small network, on one
-data set, in a short run, and dropout in particular is known for helping large networks in
-long ones. What carries over is the method: tune the plain model as hard as the clever one
-before you believe a gain.
+overconfidence: at either rate, none brings even two more right answers in a hundred.
+
+## A longer run
+
+Dropout slows learning down, so 40 epochs may be too few for it. Give it 200, with $p = 1/2$ and
+a rate of 0.03, both chosen beforehand on the validation set. The plain network gets as long, at
+that rate and at a tenth of it. These runs are slow, so each has one seed.
+"""
+
+# %%
+longer = {
+    "plain, rate 0.003": run(1, lr=0.003, length=200),
+    "plain, rate 0.03": run(1, lr=0.03, length=200),
+    "dropout": run(1, with_dropout(0.5), lr=0.03, length=200),
+}
+for name, model in longer.items():
+    loss, accuracy = measure(model, test_set)
+    print(f"{name:17} test loss {loss:.3f}, {accuracy:.1f}% right")
+
+# %% tags=["build"]
+*long_plain, long_dropout = (measure(m, test_set)[1] for m in longer.values())
+best_plain = max(*long_plain, test_accuracy["no remedy"])
+for holds, claim in [
+    (best_plain < test_accuracy["no remedy"] + 0.7, "time alone does little"),
+    (long_dropout > best_plain + 0.4, "dropout pays in a long run"),
+    (long_dropout < test_accuracy["more data"] - 1, "more data is ahead"),
+]:
+    expect_on_full_data(holds, f"{claim}: {long_plain}, {long_dropout}")
+quote(long_dropout=f"{long_dropout:.1f}%", best_plain=f"{best_plain:.1f}%")
+
+# %% [markdown]
+r"""
+**Given time, dropout brings more right answers.** It reaches {{ long_dropout }}, where the tuned plain network gets
+{{ best_plain }} at best, at either length. That one soon has every image right, and then has little
+left to learn. Under dropout no image looks the same twice, so more epochs still teach something.
+The gain is small beside that of more data.
+
+This is one small network on one data set. What carries over is the method: before you believe
+a gain or a loss, tune the plain model as hard as the clever one, search their settings together,
+and try a longer run.
 
 ## The same run with the package
 
@@ -655,7 +692,7 @@ rule to find. Guess the training and validation accuracy, then train the plain n
     Make an `sd.Dataset` with labels from `torch.randint`, and give it to `run` as `data`.
 
 ??? success "Solution"
-    It learns most of the labels by heart, and is at chance on new images. So a high
+    It learns all of the labels by heart, or very nearly, and is at chance on new images. So a high
     training accuracy is no evidence that a network has found a rule.
 """
 
@@ -668,6 +705,7 @@ print(f"validation {measure(parrot, validation_set)[1]:.0f}%")
 
 # %% tags=["build"]
 expect(measure(parrot, nonsense)[1] > 75, "it memorises random labels")
+expect_on_full_data(measure(parrot, nonsense)[1] > 97, "nearly all of them")
 expect_on_full_data(measure(parrot, validation_set)[1] < 17, "near chance")
 expect_correct(
     sd.exercises.check_l1_penalty(l1_penalty),
