@@ -96,20 +96,26 @@ plt.show()
 
 # %% [markdown]
 r"""
-To show these to the network we must redraw them, and guess two things that the data has
-lost.
+To show these to the network we must redraw them as images. That means guessing what the data has
+lost: how wide each digit was, how thick the pen, and where it left the paper. `redraw` does so,
+and takes each guess as an argument. You need to run it, but not to read it.
 
-**The width.** Every digit was stretched to fill a square. But before that, its points were
-evenly spaced along the path. So we try a range of widths, and keep the one that makes the
-seven steps most nearly equal.
+??? note "How the points are redrawn"
+    **The width.** Every digit was stretched to fill a square. But before that, its points were
+    evenly spaced along the path. So we try a range of widths, and keep the one that makes the
+    seven steps most nearly equal.
 
-**The pen lifts.** A 4, a 5 or a 7 often takes two strokes, and the pen's way through the air
-was recorded with them. These strokes are written downwards or across, so we take a step that
-climbs, after the first two, to be in the air.
+    **The pen lifts.** A 4, a 5 or a 7 often takes two strokes, and the pen's way through the air
+    was recorded with them. These strokes are written downwards or across, so we take a step that
+    climbs, after the first two, to be in the air.
+
+    **The ink.** We run a smooth curve through the points, drop the part in the air, fit the rest
+    to MNIST's 20 × 20 box, and centre it. A pixel gets ink if it is within the pen's radius of
+    the curve.
 """
 
 
-# %%
+# %% tags=["folded"]
 def widths_of(points):
     widths = torch.linspace(0.1, 1.1, 21)  # as shares of the height
     dx, dy = points.diff(dim=1)[..., None].unbind(dim=2)  # each (n, 7, 1)
@@ -125,15 +131,6 @@ def on_paper(points, labels):
     return ~(climbs & may_lift & (torch.arange(7) >= 2))
 
 
-# %% [markdown]
-r"""
-Then we run a smooth curve through the points, drop the part in the air, fit the rest to MNIST's
-20 × 20 box, and centre it.
-A pixel gets ink if it is within the pen's radius of the curve.
-"""
-
-
-# %% alt="The same ten digits as smooth 28 by 28 images with natural widths, and without the extra lines."
 def curve_through(points):
     """From (n, 8, 2) to (n, 56, 2): eight dots for each step."""
     return torch.nn.functional.interpolate(
@@ -158,6 +155,7 @@ def redraw(points, labels, stretch=1.0, radius=1.3, lifts=True):
     return sd.Dataset(images, labels)
 
 
+# %% alt="The same ten digits as smooth 28 by 28 images with natural widths, and without the extra lines."
 examples = redraw(points[one_of_each], labels[one_of_each])
 sd.plots.images(examples.images, columns=10)
 plt.show()
@@ -251,18 +249,32 @@ for name, change in guesses.items():
 
 # %% [markdown]
 r"""
-The pen lifts matter a great deal, and our rule for them is rough. So all the mistakes on 4, 5
-and 7 may be ours: that is {{ lift_points }} of the {{ drop_points }} percentage points that were lost. So few
+The pen lifts matter a great deal, and we have only a rough rule to find them, in the 4, the 5 and
+the 7. So all the mistakes on those may be ours: that is {{ lift_points }} of the {{ drop_points }} percentage points that were lost. So few
 samples of a stroke also round off corners, such as the tip of a 1, and we cannot measure that without the
 full strokes. So take the drop as an upper estimate of what the writers
 cost. But no guess that we tried comes near the accuracy on MNIST, and no redrawing gave a 1 its
 upstroke.
 
-## Confidence does not warn you
+## Does confidence warn you?
 
 In use there are no labels. Could the network tell you when it is out of its depth? Its
 **confidence** is the probability that it gives to its answer. Label smoothing trains that
-towards 0.91 and not 1, so we call an answer sure from 0.7 up.
+towards 0.91 and not 1, so we call an answer sure from 0.7 up. Counting the unsure answers
+takes no labels:
+"""
+
+# %%
+unsure = {}
+for name, data in ("MNIST", mnist_test), ("pen digits", pen_validation):
+    unsure[name] = (start(data.images).amax(dim=1) < 0.7).float().mean()
+    print(f"{name:10} {unsure[name]:5.1%} of the answers are unsure")
+
+# %% [markdown]
+r"""
+**Over many answers, it does.** The share rises from {{ unsure_mnist }} to {{ unsure_pen }}, which
+says that the data has changed. So keep watching that share once a model is in use. Does
+confidence also pick out the mistakes?
 """
 
 # %% alt="Two histograms of confidence on the pen digits. The right answers crowd near 0.9. The wrong answers spread from 0.2 to 0.9, well into the same range."
@@ -273,19 +285,12 @@ for axes, wrong in zip(grid, (False, True), strict=True):
     axes.set(title="wrong" if wrong else "right", xlabel="confidence")
 plt.show()
 
-error_when_sure = {}
-for name, data in ("MNIST", mnist_test), ("pen digits", pen_validation):
-    probability, answer = start(data.images).max(dim=1)
-    error = (answer != data.labels)[probability >= 0.7].float().mean()
-    print(f"{name:10}  {error:.2%} of the sure answers are wrong")
-    error_when_sure[name] = error
-
 # %% [markdown]
 r"""
-Wrong answers are less confident on the whole, so doubt is worth heeding. But
-{{ sure_mistakes }} of the mistakes are sure ones, and a threshold that was safe on MNIST lets
-through {{ times_less_safe }} times as many here. To this network, a 1 with an upstroke
-really is a good 7. Only labelled examples of the new data tell you how well you are doing.
+**For one answer, only in part.** Wrong answers are less confident on the whole, so doubt is worth
+heeding. But {{ sure_mistakes }} of these {{ mistakes }} mistakes are sure ones. To this network, a 1
+with an upstroke really is a good 7. So take the warning as a reason to label some of the new
+data, for only that tells you how well you are doing.
 
 ## Fine-tune
 
@@ -411,8 +416,7 @@ lift_share, drop = (
     (is_wrong & on_lifted).float().mean(),
     mnist_before - pen_start,
 )
-sure_share = (confidence[is_wrong] >= 0.7).float().mean()
-less_safe = error_when_sure["pen digits"] / error_when_sure["MNIST"]
+sure_mistakes = (confidence[is_wrong] >= 0.7).sum()
 forgotten, learned = zip(*new_only.values(), strict=True)
 for holds, claim in (
     (drop > 0.05, "other writers cost several points"),
@@ -427,7 +431,8 @@ for holds, claim in (
         confidence[is_wrong].mean() < confidence[~is_wrong].mean(),
         "doubt helps",
     ),
-    (sure_share > 0.1 and less_safe > 5, "many mistakes are sure ones"),
+    (unsure["pen digits"] > 2.5 * unsure["MNIST"], "the unsure share warns"),
+    (sure_mistakes > 0.1 * is_wrong.sum(), "many mistakes are sure ones"),
     (
         forgotten[-1] > 1.5 * before[0],
         "the new digits alone cause forgetting",
@@ -452,8 +457,10 @@ quote(
     times_worse=f"{before[1] / before[0]:.0f}",
     lift_points=f"{100 * lift_share:.1f}",
     drop_points=f"{100 * drop:.1f}",
-    sure_mistakes=f"{sure_share:.0%}",
-    times_less_safe=f"{less_safe:.0f}" if less_safe.isfinite() else "many",
+    unsure_mnist=f"{unsure['MNIST']:.1%}",
+    unsure_pen=f"{unsure['pen digits']:.1%}",
+    sure_mistakes=f"{sure_mistakes}",
+    mistakes=f"{is_wrong.sum()}",
     times_forgotten=f"{forgotten[-1] / before[0]:.0f}",
 )
 sd.save(tuned, publish("models/handwriting.safetensors"))
@@ -515,20 +522,33 @@ own_test = sd.Dataset(images[is_kept_out], truths[is_kept_out])
 some_mnist = sd.Dataset(*mnist_train[: len(mnist_train) // 10])
 mixed = joined(some_mnist, *[own_train] * 25)
 personal = fit(start, mixed, epochs=1, lr=0.0005)
+own = {}
 for name, model in ("before", start), ("after", personal):
-    right = sd.count_correct(model(own_test.images), own_test.labels)
-    print(f"{name:6} {right} of the {len(own_test)} kept out")
+    own[name] = sd.count_correct(model(own_test.images), own_test.labels)
+    print(f"{name:6} {own[name]} of the {len(own_test)} kept out")
 few = both_errors(f"with {len(own_train)} digits", personal)
 
 # %% tags=["build"]
 expect_on_full_data(few[1] < before[1] - 0.005, "a few dozen digits help")
 expect_on_full_data(few[0] < before[0] + 0.003, "and cost little on MNIST")
-quote(few_before=f"{before[1]:.1%}", few_after=f"{few[1]:.1%}")
+expect_on_full_data(
+    abs(own["after"] - own["before"]) < 5, "twenty say little"
+)
+quote(
+    own_before=str(own["before"]),
+    own_after=str(own["after"]),
+    few_before=f"{before[1]:.1%}",
+    few_after=f"{few[1]:.1%}",
+)
 
 # %% [markdown]
 r"""
-Twenty digits can show a gross failure, but not a gain of a few points: each one is worth five.
-Our stand-ins have a larger check, the pen validation set, where the error falls from
+Of the twenty digits kept out, it read {{ own_before }} before and reads {{ own_after }} now. **That
+shows neither a gain nor a loss.** Each digit is worth five points, so luck can move the count
+either way by more than the gain that we hope for. Twenty can show only a gross failure, and to
+measure a few points you need some hundreds.
+
+Our stand-ins have such a check, the pen validation set, and there the error falls from
 {{ few_before }} to {{ few_after }}. We began from `start` to show that gain. For your own
 digits, begin from `tuned`, and add some of `pen_train` to `mixed`.
 
@@ -627,15 +647,6 @@ expect_correct(
 
 # %% [markdown]
 r"""
-## Project
-
-**Sort the clothes.** To end this part, leave digits behind. Fashion-MNIST is much harder than MNIST. Hold out a sixth of its
-training set, and design a convolutional network that gets **93% or more** of those images
-right, as a mean over two seeds. Use the package's layers and at least one of your own, with
-its gradient checked.
-
-Try padding and more layers, dropout, and residual connections. Think before you distort:
-which changes leave a shirt a shirt? Give each idea its best learning rate, and use the test
-set once, at the end. Then compare with [our record](../about/results.md#the-records), and
-look at which two classes your network still confuses.
+That ends Part 2. In [its assignment](../assignments.md#part-2) you build a small
+convolutional network from layers of your own.
 """
