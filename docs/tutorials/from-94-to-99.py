@@ -723,8 +723,9 @@ from `rung3.recipe` with it. How much of the fourth rung's gain is left?
     Momentum made the steps up to ten times longer, so look for the rate afresh.
 
 ??? success "Solution"
-    None of it. Decay halves the average step, and a start high enough to make up for that
-    blows up. In so short a run, it pays only once momentum has made the steps long.
+    Little or none. Decay halves the average step. A start high enough to make up for much of
+    that still trains, but ends no better, and the highest rate here wrecks the network. So in
+    ten epochs, decay pays only with momentum. That says nothing of a longer run.
 """
 
 
@@ -741,6 +742,10 @@ expect_on_full_data(
     eased.runs[0].validation_error > validation[3] - 0.1,
     "decay alone: no gain",
 )
+_, higher, highest = (run.validation_error for run in eased.search.values())
+expect_on_full_data(
+    higher < 10 < highest, "a higher start trains, to a point"
+)
 expect_correct(
     sd.exercises.check_relu_backward(relu_backward),
     sd.exercises.check_momentum_step(heavy_step),
@@ -749,14 +754,6 @@ expect_correct(
 
 # %% [markdown]
 r"""
-## Project
-
-**A small network that reads well.** The last rung has 400 hidden units. Allow yourself
-100, and get the mean validation error over seeds 1, 2 and 3 **below 1.6%**. Keep one
-hidden layer and your own gradients. All else is open: the strength of the distortion,
-the epochs, the schedule, weight decay, the activation.
-
-Keep a ladder of your own as you go, with each change at its best rate, and drop any
-that gains less than the noise. When you have finished choosing, measure the test error
-once. Is it as low as the validation error, and if not, why might that be?
+That ends Part 1. In [its assignment](../assignments.md#part-1) you write a network of any
+depth, and the loop that trains it.
 """
