@@ -240,7 +240,7 @@ weighted sums $Z$. That was luck. **Swish** is a smooth relative of ReLU:
 
 $$a = z\,\sigma(z)$$
 
-Write $s$ for $\sigma(z)$, whose slope is $s\,(1 - s)$. The product rule gives
+Write $s$ for $\sigma(z)$, whose slope is $s\,(1 - s)$. The [product rule](one-neuron.py#the-product-rule) gives
 
 $$\frac{da}{dz} = s + z\,s\,(1 - s).$$
 """
