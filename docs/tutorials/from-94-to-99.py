@@ -204,7 +204,8 @@ rung2 = climb("cross-entropy", recipe2, (0.7, 2, 6), (2, 3))
 # %% [markdown]
 r"""
 With each loss at its best rate, the mean error goes from {{ error1 }} to {{ error2 }}. That is well
-beyond the noise, so the gain is the loss's own.
+beyond the noise, so the gain is the loss's own. But ten epochs mostly measure how fast a network
+learns. Give both recipes 50, and see how much of the gap squared error makes up.
 
 ## ReLU, with He initialisation
 
@@ -283,7 +284,8 @@ rung4 = climb("momentum and decay", recipe4, (0.08, 0.25, 0.75), (2, 3))
 
 # %% [markdown]
 r"""
-From {{ error3 }} to {{ error4 }} is a small gain, not far beyond the noise. This rung cannot say how
+From {{ error3 }} to {{ error4 }} is a small gain, not far beyond the noise, and it too
+may be a head start. This rung cannot say how
 much of it is the momentum's and how much the decay's. Exercise 5 takes them apart.
 
 ## Width
