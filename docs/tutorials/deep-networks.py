@@ -647,17 +647,10 @@ plt.show()
 
 # %% tags=["build"]
 table(
-    ["Network", "1 epoch", "Rate", "5 epochs", "Rate"],
+    ["Network", "1 epoch", "5 epochs"],
     [
-        [
-            name,
-            *(
-                text
-                for lr, score, _ in (short[name], long[name])
-                for text in (f"{score:.1%}", f"{lr:g}")
-            ),
-        ]
-        for name in entrants
+        [k, *(f"{s:.1%} at {lr:g}" for lr, s, _ in (short[k], long[k]))]
+        for k in entrants
     ],
 )
 run_details("seed 1", time.perf_counter() - began)
@@ -688,7 +681,7 @@ quote(
 
 # %% [markdown]
 r"""
-The table gives validation accuracies. Twenty plain blocks do worse than none, even from He's weights
+The table gives each validation accuracy with its rate. Twenty plain blocks do worse than none, even from He's weights
 and with Adam. It is not overfitting, for their training loss is higher too. They are slow, and
 not broken: five epochs close most of the gap, and more may close the rest.
 
