@@ -204,7 +204,8 @@ rung2 = climb("cross-entropy", recipe2, (0.7, 2, 6), (2, 3))
 # %% [markdown]
 r"""
 With each loss at its best rate, the mean error goes from {{ error1 }} to {{ error2 }}. That is well
-beyond the noise, so the gain is the loss's own.
+beyond the noise, so the gain is the loss's own. But ten epochs mostly measure how fast a network
+learns. Give both recipes 50, and see how much of the gap squared error makes up.
 
 ## ReLU, with He initialisation
 
@@ -283,7 +284,8 @@ rung4 = climb("momentum and decay", recipe4, (0.08, 0.25, 0.75), (2, 3))
 
 # %% [markdown]
 r"""
-From {{ error3 }} to {{ error4 }} is a small gain, not far beyond the noise. This rung cannot say how
+From {{ error3 }} to {{ error4 }} is a small gain, not far beyond the noise, and it too
+may be a head start. This rung cannot say how
 much of it is the momentum's and how much the decay's. Exercise 5 takes them apart.
 
 ## Width
@@ -723,8 +725,9 @@ from `rung3.recipe` with it. How much of the fourth rung's gain is left?
     Momentum made the steps up to ten times longer, so look for the rate afresh.
 
 ??? success "Solution"
-    None of it. Decay halves the average step, and a start high enough to make up for that
-    blows up. In so short a run, it pays only once momentum has made the steps long.
+    Little or none. Decay halves the average step. A start high enough to make up for much of
+    that still trains, but ends no better, and the highest rate here wrecks the network. So in
+    ten epochs, decay pays only with momentum. That says nothing of a longer run.
 """
 
 
@@ -741,6 +744,10 @@ expect_on_full_data(
     eased.runs[0].validation_error > validation[3] - 0.1,
     "decay alone: no gain",
 )
+_, higher, highest = (run.validation_error for run in eased.search.values())
+expect_on_full_data(
+    higher < 10 < highest, "a higher start trains, to a point"
+)
 expect_correct(
     sd.exercises.check_relu_backward(relu_backward),
     sd.exercises.check_momentum_step(heavy_step),
@@ -749,14 +756,6 @@ expect_correct(
 
 # %% [markdown]
 r"""
-## Project
-
-**A small network that reads well.** The last rung has 400 hidden units. Allow yourself
-100, and get the mean validation error over seeds 1, 2 and 3 **below 1.6%**. Keep one
-hidden layer and your own gradients. All else is open: the strength of the distortion,
-the epochs, the schedule, weight decay, the activation.
-
-Keep a ladder of your own as you go, with each change at its best rate, and drop any
-that gains less than the noise. When you have finished choosing, measure the test error
-once. Is it as low as the validation error, and if not, why might that be?
+That ends Part 1. In [its assignment](../assignments.md#part-1) you write a network of any
+depth, and the loop that trains it.
 """
