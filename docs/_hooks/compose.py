@@ -37,8 +37,8 @@ def page_markdown(run: Run, page_url: str) -> str:
                 blocks.append(fence(output["text"], "{ .text .no-copy .output }"))
             elif output["kind"] == "error":
                 blocks.append(fence(output["text"], "{ .text .error #failure }"))
-        # Indented, a solution falls inside the folded block that the prose opened.
-        indent = "    " if cell.kind == "solution" else ""
+        # Indented, a cell falls inside the folded block that the prose opened.
+        indent = "    " if cell.kind == "solution" or cell.is_folded else ""
         parts += [textwrap.indent(block, indent) for block in blocks]
     return "\n\n".join(parts)
 

@@ -40,6 +40,7 @@ class Cell:
     kind: str  # prose, code, solution (folded away) or build (only its output shows)
     source: str
     outputs: list[dict[str, Any]]
+    is_folded: bool = False  # code that a reader must run, and need not read
 
 
 @dataclass
@@ -79,7 +80,7 @@ def read_outcome(folder: Path, key: str) -> Outcome:
 def join(source: Source, outcome: Outcome | None) -> Run:
     """Prose, tags and alt text come from the source as it is now, not the cache."""
     cells = [cell for cell in source.cells if cell.source.strip()]
-    shown = [Cell(_kind(cell), cell.source.strip("\n"), []) for cell in cells]
+    shown = [_shown(cell) for cell in cells]
     code = [
         (cell, original.metadata)
         for cell, original in zip(shown, cells, strict=True)
@@ -104,6 +105,11 @@ def join(source: Source, outcome: Outcome | None) -> Run:
                     values.setdefault(metadata["name"], output)
             cell.outputs.append(output)
     return Run(source, shown, None, outcome.key, values, outcome.results, outcome.files)
+
+
+def _shown(cell: Any) -> Cell:
+    is_folded = "folded" in cell.metadata.get("tags", [])
+    return Cell(_kind(cell), cell.source.strip("\n"), [], is_folded)
 
 
 def _kind(cell: Any) -> str:

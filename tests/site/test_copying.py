@@ -47,7 +47,7 @@ def test_copied_cells_and_answer_cells_run_and_each_cell_can_run_again(
     page, site, name, reader_settings, tmp_path
 ):
     page.goto(f"./{name}")
-    for summary in page.locator("details.success summary").all():
+    for summary in page.locator("details:is(.success, .note) summary").all():
         summary.click()
     blocks = []
     for button in page.locator("article [data-clipboard-target]").all():
