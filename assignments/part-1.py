@@ -324,5 +324,5 @@ a few lines what helped, what did not, and why the test accuracy may be the lowe
 
 # %% tags=["solution"]
 parameters = experiment()
-parameters = experiment((400, 200), 40, lr=0.03, decay=1e-3, margin=1.0)
+parameters = experiment((400, 200), epochs=25, lr=0.03, decay=1e-3)
 print(f"test accuracy {accuracy(parameters, test_set):.2%}")

@@ -411,5 +411,6 @@ few lines what helped, and what did not.
 
 # %% tags=["solution"]
 model = experiment()
-model = experiment(24, ((40, 2), (40, 1), (64, 2), (64, 1)), epochs=5)
+plan = (40, 2), (40, 1), (64, 2), (64, 1)
+model = experiment(plan=plan, epochs=4, lr=0.02)
 print(f"test accuracy {sd.accuracy(model, test_set):.2%}")

@@ -335,7 +335,7 @@ stronger attacker might fool a few more, so its score is an upper bound.
 
 # %%
 train_set, test_set = sd.load_mnist()
-fit_set, validation_set = train_set.split(len(train_set) // 12, seed=1)
+fit_set, validation_set = train_set.split(len(train_set) // 20, seed=1)
 
 
 def logits(X, parameters):
@@ -440,6 +440,6 @@ lines what helped, and what did not.
 # %% tags=["solution"]
 weights = experiment(strength=0)
 weights = experiment()
-weights = experiment(3.0, (256, 256), epochs=10)
+weights = experiment(1.0, (256, 128), epochs=7, lr=0.004)
 clean, score = measure(weights, test_set)
 print(f"test accuracy {clean:.2%}, and under attack {score:.2%}")

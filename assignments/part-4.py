@@ -428,6 +428,6 @@ did not.
 
 # %% tags=["solution"]
 model = experiment()
-model = experiment(96, 2, 3, 192, epochs=2, lr=0.008)
+model = experiment(d=96, blocks=2, heads=3, hidden=192, epochs=2, lr=0.008)
 write(model)
 print(f"test loss {sd.mean_loss(model, test_set):.3f}")

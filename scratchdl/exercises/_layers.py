@@ -8,7 +8,7 @@ from torch import Tensor
 
 from scratchdl.exercises._marking import Function, Verdict, mark, normal
 from scratchdl.exercises._replay import replayed
-from scratchdl.exercises._values import Case, attempt
+from scratchdl.exercises._values import Case, attempt, same
 
 
 def mark_layer(
@@ -47,6 +47,7 @@ def mark_layer(
     output = mark(lambda *c: there(*c)[1], forward, cases, mistakes, inputs=names)
     if not output:
         return output
+    mistakes = on_the_way_back(mistakes, forward, cases)
     cases = [(*case, normal(*forward(*case).shape, seed=9)) for case in cases]
     if isinstance(attempt(back, cases[0]), NotImplementedError):
         return Verdict(False, "Not yet. The output is right. Now write backward.")
@@ -66,6 +67,17 @@ def _grads_of(layer: Any, parameters: Sequence[str]) -> list[Tensor]:
         if getattr(layer, name).grad is None:
             raise ValueError(f"backward must set self.{name}.grad.")
     return [getattr(layer, name).grad for name in parameters]
+
+
+def on_the_way_back(
+    mistakes: Mapping[str, Function], forward: Function, cases: Sequence[Case]
+) -> dict[str, Function]:
+    """The mistakes that leave the output right."""
+    return {
+        advice: wrong
+        for advice, wrong in mistakes.items()
+        if all(same(attempt(wrong, case), forward(*case)) for case in cases)
+    }
 
 
 def gradients(

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from scratchdl.exercises._layers import gradients, posing
+from scratchdl.exercises._layers import gradients, on_the_way_back, posing
 from scratchdl.exercises._marking import Function, Verdict, mark, normal, row
 from scratchdl.exercises._nodes import Node, pull_back, value_of
 from scratchdl.exercises._values import Case, attempt, same
@@ -98,6 +98,7 @@ def check_node_cross_entropy(answer: Function) -> Verdict:
     extreme = torch.tensor([[1000.0, 999, 0], [-1000, -1001, 0]])
     cases = [
         (row(0, 1), row(1, 0)),
+        (row(1000, 999), row(0, 1)),
         (normal(4, 3), torch.eye(3)[[0, 2, 1, 2]]),
         (extreme, torch.eye(3)[[1, 0]]),
     ]
@@ -163,6 +164,7 @@ def _mark_operation(
         )
 
     verdict = mark(value, function, cases, mistakes, inputs=names)
+    mistakes = on_the_way_back(mistakes, function, cases)
     cases = [(2 + normal(*function(*c).shape, seed=9) / 2, *c) for c in cases]
     slips = {advice: partial(right_first, f=f) for advice, f in mistakes.items()} | {
         "That is the slope alone. A rule must multiply it by G.": (

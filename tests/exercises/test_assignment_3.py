@@ -99,7 +99,7 @@ MISTAKES = [
     ("node_cross_entropy", "(P - Y) *", "Node(P.value - Y) *", CUT),
     ("node_cross_entropy", "(G * (1 / n))", "G", "rule lacks"),
     ("node_cross_entropy", "(G * (1 / n))", "(1 / n)", "slope alone"),
-    ("node_cross_entropy", " - Z.value.amax(dim=1, keepdim=True)", "", "NaN"),
+    ("node_cross_entropy", " - Z.value.amax(dim=1, keepdim=True)", "", "overflows"),
     ("node_cross_entropy", "Y * log_P", "Y * P.value.log()", "rounds to 0"),
     (
         "node_cross_entropy",
