@@ -275,7 +275,7 @@ validation accuracy reaches. The targets are for the full data, and not for the 
 """
 
 # %%
-TARGETS = {"bronze": 0.87, "silver": 0.895, "gold": 0.903}
+TARGETS = {"bronze": 0.86, "silver": 0.89, "gold": 0.903}
 
 
 def accuracy(parameters, data):

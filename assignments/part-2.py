@@ -335,7 +335,7 @@ The targets are for the full data, and not for the sample.
 """
 
 # %%
-TARGETS = {"bronze": 0.84, "silver": 0.89, "gold": 0.905}
+TARGETS = {"bronze": 0.8, "silver": 0.875, "gold": 0.895}
 MOST_PARAMETERS = 30_000
 
 
@@ -412,5 +412,5 @@ few lines what helped, and what did not.
 # %% tags=["solution"]
 model = experiment()
 plan = (40, 2), (40, 1), (64, 2), (64, 1)
-model = experiment(plan=plan, epochs=4, lr=0.02)
+model = experiment(plan=plan, epochs=5, lr=0.008)
 print(f"test accuracy {sd.accuracy(model, test_set):.2%}")

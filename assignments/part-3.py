@@ -2,7 +2,7 @@
 r"""
 # Assignment 3: Gradients of gradients
 
-A network that reads 98% of digits can be made to misread most of them, by a faint change to
+A network that reads digits well can be made to misread most of them, by a faint change to
 each image: just follow the loss's gradient for the *pixels* uphill. One defence is to train
 that gradient to be small. But then the loss holds a gradient, and to train on it we need
 the gradient of a gradient.
@@ -374,7 +374,7 @@ def measure(weights, data):
     changed = attacked(weights, clean, y)
     before = torch_logits(clean, weights).argmax(dim=1)
     after = torch_logits(changed, weights).argmax(dim=1)
-    sd.plots.images(changed[:8].reshape(8, 1, 28, 28), y[:8], after[:8])
+    sd.plots.images(changed[:6].reshape(6, 1, 28, 28), y[:6], after[:6])
     plt.show()
     holds = (before == y) & (after == y)
     return (before == y).float().mean().item(), holds.float().mean().item()
@@ -387,10 +387,10 @@ reaches **under attack**. The targets are for the full data, and not for the sam
 """
 
 # %%
-TARGETS = {"bronze": 0.5, "silver": 0.65, "gold": 0.7}
+TARGETS = {"bronze": 0.4, "silver": 0.6, "gold": 0.69}
 
 
-def experiment(strength=1.0, hidden=(100,), epochs=2, lr=0.005, seed=1):
+def experiment(strength=0.2, hidden=(100,), epochs=2, lr=0.005, seed=1):
     """Train, report, and return the weights."""
     generator = torch.Generator().manual_seed(seed)
     weights, d = [], 784
@@ -428,7 +428,8 @@ network. Then `weights = experiment()` should reach bronze. Each takes some seco
 change the arguments, or the penalty itself. Gold can be reached in a run of about two
 minutes.
 
-- What does a greater strength cost on the clean images?
+- What does a greater strength cost on the clean images? Is the best strength the same for
+  a larger network and a longer run?
 - Compare the attacked digits with and without the penalty. Where does the attacker put its
   ink?
 - Try a second seed before you believe a small gain.
@@ -440,6 +441,6 @@ lines what helped, and what did not.
 # %% tags=["solution"]
 weights = experiment(strength=0)
 weights = experiment()
-weights = experiment(1.0, (256, 128), epochs=7, lr=0.004)
+weights = experiment(strength=6, hidden=(256, 128), epochs=7)
 clean, score = measure(weights, test_set)
 print(f"test accuracy {clean:.2%}, and under attack {score:.2%}")

@@ -318,8 +318,8 @@ print(sd.exercises.check_cached_attention(attend_next))
 r"""
 ## Train it
 
-Between the embedding and the last linear layer, the model is all yours. `write` feeds it one
-letter at a time, through your cache. It ends by running the whole text through the model at
+The package adds an embedding, the residual connections and a last layer. `write` feeds the
+model one letter at a time, through your cache. It ends by running the whole text through at
 once, to show that the cache changed nothing, even far beyond the 64 steps of training.
 """
 
@@ -381,7 +381,7 @@ in nats a character. The targets are for Tiny Shakespeare, and not for the sampl
 """
 
 # %%
-TARGETS = {"bronze": 1.95, "silver": 1.7, "gold": 1.6}
+TARGETS = {"bronze": 1.95, "silver": 1.8, "gold": 1.72}
 
 
 def experiment(
@@ -422,8 +422,8 @@ then `write(model)`. The gap should be below 0.001. Go on to change the argument
   no window and with keys and values for every head?
 
 When you have finished choosing, print `sd.mean_loss(model, test_set)`, once. The test text
-is from other plays, so expect a higher loss. Then say in a few lines what helped, and what
-did not.
+is harder, so expect a loss that is higher by a tenth or more. Then say in a few lines what
+helped, and what did not.
 """
 
 # %% tags=["solution"]

@@ -31,10 +31,10 @@ class Node:
     def __neg__(self) -> "Node":
         return self * -1
 
-    def __sub__(self, other: Any) -> "Node":
+    def __sub__(self, other: Any) -> Any:
         return self + -self._node(other)
 
-    def __rsub__(self, other: Any) -> "Node":
+    def __rsub__(self, other: Any) -> Any:
         return -self + other
 
     __radd__, __rmul__ = __add__, __mul__

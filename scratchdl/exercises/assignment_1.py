@@ -274,7 +274,7 @@ def _fit(
             velocities: Tensors = [0 * theta for theta in parameters]
         if epoch == 0 or slip != "order":
             order = torch.randperm(len(y), generator=generator)
-        batches = order.split(batch_size)
+        batches = torch.split(order, batch_size)
         if slip == "drops":
             batches = batches[: len(y) // batch_size]
         for index, rows in enumerate(batches):

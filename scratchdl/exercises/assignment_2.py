@@ -90,7 +90,7 @@ def check_group_norm(answer: Function) -> Verdict:
     def norm(
         X: Tensor, gamma: Tensor, beta: Tensor, groups: int, slip: str = ""
     ) -> Tensor:
-        grouped = X.unflatten(3, (groups, -1))
+        grouped = torch.unflatten(X, 3, (groups, -1))
         axes = {"batch": (0, *PIXELS, 4), "pixel": (4,)}.get(slip, (*PIXELS, 4))
         variance, mean = torch.var_mean(
             grouped, axes, correction=int(slip == "correction"), keepdim=True
@@ -170,7 +170,8 @@ def check_channel_gate(answer: Function) -> Verdict:
         mean: Function = lambda X: X.mean(PIXELS),
         squash: Function = torch.sigmoid,
     ) -> Tensor:
-        return X * squash(F.linear(mean(X), W, b))[:, None, None]
+        S: Tensor = squash(F.linear(mean(X), W, b))
+        return X * S[:, None, None]
 
     mistakes: dict[str, Function] = {
         "W needs a transpose, as in a linear layer.": lambda X, W, b: gate(X, W.T, b),

@@ -216,7 +216,7 @@ def _turned(X: Tensor, positions: Tensor, base: float = 10000) -> Tensor:
 def _projected(X: Tensor, *weights: Tensor) -> list[Tensor]:
     """The queries, keys and values, each of shape (n, its heads, T, d_h)."""
     d_h = len(weights[1])
-    return [F.linear(X, W).unflatten(2, (-1, d_h)).transpose(1, 2) for W in weights]
+    return [torch.stack(torch.split(F.linear(X, W), d_h, 2), dim=1) for W in weights]
 
 
 def _attended(Q: Tensor, K: Tensor, V: Tensor, window: int) -> tuple[Tensor, Tensor]:
