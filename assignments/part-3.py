@@ -395,8 +395,9 @@ def experiment(strength=0.2, hidden=(100,), epochs=2, lr=0.005, seed=1):
     generator = torch.Generator().manual_seed(seed)
     weights, d = [], 784
     for units in (*hidden, 10):
-        W = (2 / d) ** 0.5 * torch.randn(units, d, generator=generator)
-        weights, d = [*weights, W, torch.zeros(units)], units
+        draws = torch.randn(units, d, generator=generator)
+        weights += [(2 / d) ** 0.5 * draws, torch.zeros(units)]
+        d = units
     parameters = [Node(theta) for theta in weights]
     batches = sd.Batches(fit_set, 100, shuffle=True, seed=seed)
     optimizer, schedule = sd.Adam(weights, lr), sd.warm_up(0.05)

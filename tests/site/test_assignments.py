@@ -56,8 +56,9 @@ def test_the_page_links_the_notebook_and_gives_its_targets(site, part):
 
 
 def test_no_solution_reaches_the_site(site, part):
-    """A line that a tutorial happens to share is no secret."""
-    public = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/*/*.py"))
+    """A line that a tutorial or a layer happens to share is no secret."""
+    shown = [*ROOT.glob("docs/*/*.py"), *ROOT.glob("scratchdl/layers/*.py")]
+    public = "".join(path.read_text("utf-8") for path in shown)
     lines = {line.strip() for code in solutions(part) for line in code.splitlines()}
     secrets = {
         line
