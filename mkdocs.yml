@@ -130,6 +130,7 @@ plugins:
 hooks:
   - docs/_hooks/installing.py
   - docs/_hooks/notebooks.py
+  - docs/_hooks/assignments.py
   - docs/_hooks/stepper.py
   - docs/_hooks/source.py
   - docs/_hooks/maths.py

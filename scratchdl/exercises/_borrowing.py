@@ -34,6 +34,7 @@ NO_WORK = {
     *("__get__", "__set__", "__len__", "dim", "equal", "size"),
     *("__float__", "as_tensor", "double", "float", "item", "tensor", "to"),
     *("clone", "detach", "requires_grad_", "zeros_like"),
+    *("__getitem__", "contiguous", "movedim", "permute", "unsqueeze"),
 }
 
 Call = tuple[Function, tuple[Any, ...], dict[str, Any]]

@@ -73,6 +73,8 @@ def _explains(
 class _KeepingDimensions(TorchFunctionMode):
     """Runs code as if each reduction along an axis had been given `keepdim=True`."""
 
+    repairs = 0
+
     def __torch_function__(
         self, func: Function, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
@@ -81,6 +83,9 @@ class _KeepingDimensions(TorchFunctionMode):
         is_reduction = getattr(func, "__name__", "") in REDUCTIONS
         if is_reduction and isinstance(axis, int | tuple) and len(args) < 3:
             kwargs = kwargs | {"keepdim": True}
+            self.repairs += 1
+            if self.repairs > 1000:
+                raise RuntimeError("A loop that sums axes away would never end.")
         return func(*args, **kwargs)
 
 
