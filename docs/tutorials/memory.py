@@ -1,0 +1,735 @@
+# %% [markdown]
+r"""
+# Memory
+
+The MLP in [The next letter](next-letter.py) sees six letters, and nothing before them. Here
+you build a network that reads a letter at a time, and keeps notes. You send its gradient back
+through time, watch that gradient vanish and explode, and derive the LSTM, which lets it last.
+After reading the plays twice, it writes:
+
+> {{ verse }}
+
+## A state
+
+Read the numbers $(1, 0, 0, 2)$ one at a time, and keep one number as a note. It starts at 0. At
+each step, halve it and add the input. It goes $(1, 0.5, 0.25, 2.125)$. The last note still holds
+a trace of the first input, and the same rule would serve for a sequence of any length.
+
+Such a note is a **state**. A **recurrent neural network**, or RNN, keeps $h$ numbers for each
+sequence, and learns the rule. Its input $X$ is `(n, T, d)`, and $X_t$ is step $t$ of every
+sequence. From $H_0 = 0$,
+
+$$\begin{aligned}
+Z_t &= X_t W_x^\top + H_{t-1} W_h^\top + b \\
+H_t &= \tanh(Z_t)
+\end{aligned}$$
+
+$W_x$ is `(h, d)` and $W_h$ is `(h, h)`. The function $\tanh(z) = 2\,\sigma(2z) - 1$ is a sigmoid
+stretched to run from $-1$ to 1, so the state cannot grow without limit. Its slope is
+$4\,\sigma\,(1 - \sigma)$, and putting in $\sigma = (1 + \tanh)/2$ makes that $1 - \tanh^2$.
+
+The layer's output is every state, `(n, T, h)`. Drawn with a copy for each step, it is a deep
+network whose layers all share their weights:
+"""
+
+# %% tags=["build"] alt="Three states in a row. Blue arrows lead into each from its input below and from the state before, and out to the loss above. Orange arrows bring the gradient to each state from the loss and from the state after."
+import re
+
+import matplotlib.pyplot as plt
+from site_build import (
+    expect,
+    expect_correct,
+    expect_on_full_data,
+    quote,
+    run_details,
+)
+from site_diagrams import BLUE, ORANGE
+
+
+def unrolled():
+    _, axes = plt.subplots(figsize=(6, 2.9), layout="constrained")
+    axes.set(xlim=(-0.15, 3.35), ylim=(-1.2, 1.2))
+    axes.axis("off")
+
+    def put(x, y, words, colour="black", **frame):
+        style = {"ha": "center", "va": "center", "size": 14}
+        axes.text(x, y, words, color=colour, **style, **frame)
+
+    def arrow(start, end, colour):
+        style = {"arrowstyle": "->", "color": colour, "lw": 1.4}
+        axes.annotate("", end, start, arrowprops=style)
+
+    box = {"boxstyle": "round,pad=0.4", "fc": "white", "ec": BLUE}
+    put(0, 0, "$H_0$", bbox=box)
+    for t in (1, 2, 3):
+        put(t, 0, f"$H_{t}$", bbox=box)
+        put(t, -1, f"$X_{t}$")
+        put(t, 1, "loss")
+        arrow((t, -0.82), (t, -0.25), BLUE)
+        put(t + 0.14, -0.57, "$W_x$", BLUE)
+        arrow((t - 0.8, -0.08), (t - 0.2, -0.08), BLUE)
+        put(t - 0.5, -0.27, "$W_h$", BLUE)
+        arrow((t - 0.04, 0.25), (t - 0.04, 0.84), BLUE)
+        arrow((t + 0.04, 0.84), (t + 0.04, 0.25), ORANGE)
+        put(t + 0.17, 0.63, f"$G_{t}$", ORANGE)
+    for t in (2, 3):
+        arrow((t - 0.2, 0.08), (t - 0.8, 0.08), ORANGE)
+        put(t - 0.5, 0.27, rf"$\Delta_{t} W_h$", ORANGE)
+    plt.show()
+
+
+unrolled()
+
+# %% [markdown]
+r"""
+## Backprop through time
+
+Go back to the four notes, and let the loss be their sum. Nudge the last, and the loss moves at
+the rate 1. Nudge the third, and it counts once itself and half again through the fourth: 1.5. The
+second gets $1 + 1.5/2 = 1.75$, and the first 1.875. Each answer comes from the one after it, so we
+work from the end.
+
+The RNN is the same. A state reaches the loss by two routes: as an output, which brings $G_t$, and
+through the next step's sums. Write $\Delta_t$ for $\partial L / \partial Z_t$. The second route
+is the way back through a [linear layer](layers.py#a-linear-layer), which brings
+$\Delta_{t+1} W_h$. Add the two, and go back through the tanh:
+
+$$\Delta_t = (G_t + \Delta_{t+1} W_h) \odot (1 - H_t^2)$$
+
+Nothing comes after the last step, so $\Delta_{T+1} = 0$. The rest is the linear layer again. Every
+step uses the same weights, so their gradients add up over the steps:
+
+$$\begin{aligned}
+\partial L / \partial W_x &= \textstyle\sum_t \Delta_t^\top X_t \\
+\partial L / \partial W_h &= \textstyle\sum_t \Delta_t^\top H_{t-1} \\
+\partial L / \partial b &= \textstyle\sum_{i,t} \Delta_{it} \\
+\partial L / \partial X_t &= \Delta_t W_x
+\end{aligned}$$
+
+Only the products with $W_h$ have to wait for one another, so only they go in the loops. With a row
+for each step of each sequence, one matrix product makes a sum over the steps. We keep $H_0$ at
+the front of `H`, so that `H[:, :-1]` is the state before each step.
+"""
+
+# %%
+import math
+import time
+
+import matplotlib.pyplot as plt
+import torch
+
+import scratchdl as sd
+from scratchdl import layers
+
+plt.style.use(sd.plots.STYLE)
+
+
+def random(*shape, seed):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(seed))
+
+
+class RNN(layers.Layer):
+    sums_a_unit = 1
+
+    def __init__(self, d, h, scale=0.5, seed=1):
+        sums = self.sums_a_unit * h
+        self.W_x = random(sums, d, seed=seed + 100) / math.sqrt(d)
+        self.W_h = scale * random(sums, h, seed=seed + 200) / math.sqrt(h)
+        self.b = torch.zeros(sums)
+
+    def forward(self, X, *, training):
+        from_input = X @ self.W_x.T + self.b  # every step at once
+        states = [X.new_zeros(len(X), self.W_h.shape[1])]
+        for t in range(X.shape[1]):
+            states.append(sd.tanh(from_input[:, t] + states[-1] @ self.W_h.T))
+        H = torch.stack(states, dim=1)  # (n, T + 1, h)
+        return H[:, 1:], (X, H)
+
+    def backward(self, G, cache):
+        X, H = cache
+        slope = 1 - H[:, 1:] ** 2
+        deltas, from_later = [], 0
+        for t in reversed(range(X.shape[1])):
+            deltas.insert(0, (G[:, t] + from_later) * slope[:, t])
+            from_later = deltas[0] @ self.W_h
+        return self.backward_from_sums(torch.stack(deltas, dim=1), X, H)
+
+    def backward_from_sums(self, delta, X, H):
+        rows = delta.flatten(0, 1)  # (n * T, sums)
+        self.W_x.grad = rows.T @ X.flatten(0, 1)
+        self.W_h.grad = rows.T @ H[:, :-1].flatten(0, 1)
+        self.b.grad = rows.sum(dim=0)
+        return delta @ self.W_x
+
+
+probe = random(2, 5, 3, seed=0)
+rnn_check = sd.check_layer(RNN(3, 4), probe)
+print(rnn_check)
+
+# %% [markdown]
+r"""
+## Watch the gradient
+
+To learn that an early letter matters, the network needs a gradient that reaches back to it. So
+give a gradient to the last of 41 steps alone, and see how much of it arrives at each input. Its size is
+the mean of its entries, without their signs. We try
+three values of `scale`, which multiplies the starting $W_h$.
+"""
+
+
+# %% alt="The gradient's size against the steps back, on a logarithmic axis. The three lines are nearly straight. At the small scale it falls by many powers of ten, at the middle scale it changes little, and at the large scale it rises steeply."
+def reach(layer):
+    """The gradient's size at 0 to 40 steps back, as a share of the first."""
+    H, cache = layer.forward(random(50, 41, 16, seed=1), training=True)
+    G = torch.zeros(H.shape)
+    G[:, -1] = random(50, 64, seed=2)
+    sizes = layer.backward(G, cache).abs().mean(dim=(0, 2)).flip(0)
+    return sizes / sizes[0]
+
+
+def plot_reaches(reaches):
+    for index, (name, sizes) in enumerate(reaches.items()):
+        plt.semilogy(sizes, ["-", "--", ":"][index], label=name)
+    plt.xlabel("steps back")
+    plt.ylabel("size of the gradient")
+    plt.legend()
+    plt.show()
+
+
+by_scale = {f"scale {s}": reach(RNN(16, 64, scale=s)) for s in (5, 2, 0.5)}
+plot_reaches(by_scale)
+
+# %% tags=["build"]
+large, middle, small = (sizes[-1] for sizes in by_scale.values())
+expect(rnn_check, "the RNN's gradients are right")
+expect(large > 1e3 and small < 1e-12, "it explodes, and vanishes")
+expect(1e-3 < middle < 1e3, "between them it is about level")
+
+# %% [markdown]
+r"""
+Straight lines on this axis mean that each step multiplies by about the same factor. With no
+$G_t$, a step back is
+
+$$\Delta_t = (\Delta_{t+1} W_h) \odot (1 - H_t^2).$$
+
+The matrix multiplies the size by about `scale`, and the tanh's slope by something below 1. If
+together they make 0.5, then 40 steps leave $0.5^{40} \approx 10^{-12}$. If they make 1.5, the
+gradient grows ten million times.
+
+You met this in [deep networks](deep-networks.py#watch-the-gradient), but Adam cannot save us here.
+The weights' gradient is a *sum* over the steps, in which the near steps drown the far ones, and
+rescaling a sum does not change its mix. A lucky scale is no cure either, for training changes
+$W_h$. The two troubles need a remedy each.
+
+## Clip it
+
+Take all the gradient's entries as one vector $g$, whose length $|g|$ is the root of their
+sum of squares. To guard against an explosion, Pascanu, Mikolov and Bengio
+**clip** the gradient: if it is longer than a limit $c$, it is shortened to that length, and keeps
+its direction.
+
+$$g \leftarrow \frac{c}{\max(|g|, c)}\,g$$
+
+We try it on the plays, split as before. `sd.Text` cuts it into windows of 64 letters, with a label at every
+place, and each window starts from a state of zero.
+"""
+
+# %%
+text = sd.load_shakespeare()
+if text == sd.load_shakespeare(sample=True):  # the offline stand-in
+    text = text[:30_000]
+data = sd.Text(text, context=64)
+rest, test_set = data.split(len(data) // 10)
+fit_set, validation_set = rest.split(len(data) // 20)
+k = len(data.classes)
+
+
+def clip(parameters, limit):
+    """Return the length that the gradient had."""
+    length = sum((p.grad**2).sum() for p in parameters).sqrt().item()
+    if length > limit:
+        for p in parameters:
+            p.grad *= limit / length
+    return length
+
+
+def fit(model, examples, optimizer, limit=1, epochs=1, batch_size=32):
+    """Train with cosine decay. Return each step's loss and length."""
+    batches = sd.Batches(examples, batch_size, shuffle=True, seed=1)
+    parameters, lr = model.parameters(), optimizer.lr
+    losses, lengths, steps = [], [], epochs * len(batches)
+    for _ in range(epochs):
+        for X, y in batches:
+            optimizer.lr = lr * sd.cosine_decay(len(losses) / steps)
+            losses.append(model.backprop(X, y)[0].item())
+            lengths.append(clip(parameters, limit))
+            optimizer.step()
+    return losses, lengths
+
+
+def network(d, h, *middle):
+    first, last = layers.Embedding(k, d), layers.Linear(h, k)
+    return sd.Sequential(first, *middle, last, seed=1)
+
+
+# %% [markdown]
+r"""
+To keep these runs short, a small RNN reads the first 32 letters of every eighth window. It learns by plain
+SGD, and each of five rates gets a run with clipping and one without.
+"""
+
+
+# %% alt="Above, the gradient's length at each step at one high rate. Without clipping it has tall spikes, and with clipping it stays low. Below, validation loss against the rate. The two are close at low rates. At higher ones the unclipped loss jumps up, while the clipped loss falls further before it rises."
+def shortened(examples, every):
+    X, y = examples[::every]
+    return sd.Dataset(X[:, :32], y[:, :32], tokens=True)
+
+
+def by_sgd(lr, limit):
+    model = network(16, 64, RNN(16, 64, scale=1))
+    optimizer = sd.SGD(model.parameters(), lr)
+    few = shortened(fit_set, 8)
+    _, lengths = fit(model, few, optimizer, limit, batch_size=16)
+    return sd.mean_loss(model, shortened(validation_set, 2)), lengths
+
+
+rates, sgd_losses, sgd_lengths = [0.5, 1, 2, 4, 8], {}, {}
+_, (top, bottom) = plt.subplots(2, figsize=(6, 5.2))
+for name, limit in ("unclipped", math.inf), ("clipped", 0.5):
+    style = "C0-" if name == "clipped" else "C1--"
+    runs = {lr: by_sgd(lr, limit) for lr in rates}
+    sgd_losses[name] = [runs[lr][0] for lr in rates]
+    sgd_lengths[name] = runs[4][1]
+    top.semilogy(sgd_lengths[name], style, label=name)
+    bottom.plot(list(map(str, rates)), sgd_losses[name], style, marker="o")
+top.set(xlabel="step, at a rate of 4", ylabel="length before clipping")
+bottom.set(xlabel="learning rate", ylabel="validation loss")
+top.legend()
+plt.show()
+
+# %% tags=["build"]
+unclipped, clipped = sgd_losses.values()
+spike, calm = map(max, sgd_lengths.values())
+expect_on_full_data(spike > 5 * calm, f"it explodes: {spike}, {calm}")
+expect_on_full_data(
+    min(clipped) < min(unclipped) - 0.1 and clipped[3] < unclipped[3] - 0.2,
+    f"clipping allows a higher rate, and a lower loss: {sgd_losses}",
+)
+quote(
+    spike=f"{spike:,.0f}",
+    unclipped=f"{min(unclipped):.2f}",
+    clipped=f"{min(clipped):.2f}",
+)
+
+# %% [markdown]
+r"""
+Most gradients are short. But a long step can make $W_h$ large, which makes the next gradient longer
+still. Unclipped, one reached a length of {{ spike }}, and a step like that undoes all that was learned.
+The only defence is a rate so low that every ordinary step is too timid. Clipping removes that
+choice: at their best rates, the losses are {{ unclipped }} without it and {{ clipped }} with it.
+It buys speed and safety, not a better model, and given more steps the low rates close in.
+"""
+
+# %% [markdown]
+r"""
+## The LSTM
+
+Clipping cannot bring back a gradient that has vanished. For that we need a road from step to step
+with no matrix and no tanh on it, as the
+[residual connection](deep-networks.py#the-residual-connection) was. So keep a second note, the
+**cell** $C_t$, and only ever add to it. With some new content $N$, between $-1$ and 1:
+
+$$C_t = C_{t-1} + N$$
+
+Now the gradient passes back unchanged, for ever. But this cell takes in every letter, never lets
+one go, and shows all that it holds. Each of those faults is mended by a **gate**: a sigmoid's
+output, which multiplies a signal by anything from 0, shut, to 1, open.
+
+| Gate | It decides |
+| --- | --- |
+| Input, $I$ | How much of the new content to write |
+| Forget, $F$ | How much of the cell to *keep* |
+| Output, $O$ | How much of the cell to show as the state |
+
+Say that a cell holds 0.8, and the new content is $-1$. With $F = 1$ and $I = 0$ it still holds 0.8.
+With $F = 0$ and $I = 1$ it holds $-1$. The network works its own gates, from the input and the
+last state. So $Z_t$ is as before, but four times as wide, and we cut it into four `(n, h)` parts:
+
+$$\begin{aligned}
+I &= \sigma(Z^I), \quad F = \sigma(Z^F) \\
+N &= \tanh(Z^N), \quad O = \sigma(Z^O) \\
+C_t &= F \odot C_{t-1} + I \odot N \\
+H_t &= O \odot \tanh(C_t)
+\end{aligned}$$
+
+This is Hochreiter and Schmidhuber's **long short-term memory**, with the forget gate that Gers,
+Schmidhuber and Cummins added.
+
+### Its backward pass
+
+Go up those lines from the last. Each is made of products, and one factor of a product moves it at
+the rate of the other.
+
+**The state** has the same two routes as in the RNN. Call its whole gradient $G^H_t$:
+
+$$G^H_t = G_t + \Delta_{t+1} W_h$$
+
+**The cell** has two as well. It moves this step's state, through the tanh and $O$. And it moves the
+next cell, at the rate of the next forget gate:
+
+$$\begin{aligned}
+G^C_t &= G^H_t \odot O \odot (1 - \tanh^2 C_t) \\
+&\quad + G^C_{t+1} \odot F_{t+1}
+\end{aligned}$$
+
+**The four parts** have one route each. Take the gradient of what the part helps to make, times its
+partner in the product, times the slope of its own sigmoid or tanh:
+
+$$\begin{aligned}
+\Delta^I &= G^C_t \odot N \odot I \odot (1 - I) \\
+\Delta^F &= G^C_t \odot C_{t-1} \odot F \odot (1 - F) \\
+\Delta^N &= G^C_t \odot I \odot (1 - N^2) \\
+\Delta^O &= G^H_t \odot \tanh C_t \odot O \odot (1 - O)
+\end{aligned}$$
+
+Side by side they are $\Delta_t$, and from there on nothing is new. So the class borrows its
+weights and `backward_from_sums` from `RNN`.
+"""
+
+
+# %%
+class LSTM(RNN):
+    sums_a_unit = 4
+
+    def __init__(self, d, h, forget=0, seed=1):
+        super().__init__(d, h, seed=seed)
+        self.b[h : 2 * h] = forget  # the forget gates' starting bias
+
+    def forward(self, X, *, training):
+        from_input = X @ self.W_x.T + self.b
+        C = X.new_zeros(len(X), self.W_h.shape[1])
+        states, steps = [torch.zeros_like(C)], []
+        for t in range(X.shape[1]):
+            Z = from_input[:, t] + states[-1] @ self.W_h.T
+            Z_I, Z_F, Z_N, Z_O = Z.chunk(4, dim=1)
+            I, F = sd.sigmoid(Z_I), sd.sigmoid(Z_F)
+            N, O = sd.tanh(Z_N), sd.sigmoid(Z_O)
+            C_before, C = C, F * C + I * N
+            tanh_C = sd.tanh(C)
+            states.append(O * tanh_C)
+            steps.append((I, F, N, O, C_before, tanh_C))
+        H = torch.stack(states, dim=1)
+        return H[:, 1:], (X, H, steps)
+
+    def backward(self, G, cache):
+        X, H, steps = cache
+        deltas, from_later_Z, from_later_C = [], 0, 0
+        for t in reversed(range(X.shape[1])):
+            I, F, N, O, C_before, tanh_C = steps[t]
+            G_H = G[:, t] + from_later_Z
+            G_C = G_H * O * (1 - tanh_C * tanh_C) + from_later_C
+            parts = [
+                G_C * N * (I - I * I),
+                G_C * C_before * (F - F * F),
+                G_C * I * (1 - N * N),
+                G_H * tanh_C * (O - O * O),
+            ]
+            deltas.insert(0, torch.cat(parts, dim=1))
+            from_later_Z, from_later_C = deltas[0] @ self.W_h, G_C * F
+        return self.backward_from_sums(torch.stack(deltas, dim=1), X, H)
+
+
+lstm_check = sd.check_layer(LSTM(3, 4), probe)
+print(lstm_check)
+
+# %% [markdown]
+r"""
+From cell to cell, the gradient meets only $F$. That is never above 1, so this road cannot explode.
+It can still fade. With a bias of 0 the gate starts half open, while a bias of 4 starts it at
+$\sigma(4) \approx 0.98$, and $0.98^{40}$ is nearly a half.
+"""
+
+# %% alt="The gradient's size against the steps back, for two LSTMs and the RNN. With a forget bias of 4 it stays level. With a bias of 0 it vanishes, though more slowly than the RNN's."
+by_bias = {f"LSTM, bias {b}": reach(LSTM(16, 64, forget=b)) for b in (4, 0)}
+plot_reaches(by_bias | {"RNN, scale 0.5": by_scale["scale 0.5"]})
+
+# %% tags=["build"]
+opened, halved = (sizes[-1] for sizes in by_bias.values())
+expect(lstm_check, "the LSTM's gradients are right")
+expect(0.1 < opened < 10, "with open gates the gradient lasts")
+expect(small < halved < 1e-4, "with half-open gates it vanishes")
+
+# %% [markdown]
+r"""
+## A test of memory
+
+Can it learn to use that road? Show a network 32 letters, and then ask which was the *first*. Only
+the last state may answer, so we need a layer that picks it out. The other steps get no gradient
+from outside.
+"""
+
+
+# %%
+class LastStep(layers.Layer):
+    def forward(self, X, *, training):
+        return X[:, -1], X.shape
+
+    def backward(self, G, shape):
+        grad_X = G.new_zeros(shape)
+        grad_X[:, -1] = G
+        return grad_X
+
+
+last_check = sd.check_layer(LastStep(), probe)
+print(last_check)
+
+# %% [markdown]
+r"""
+From here on we use Adam, and clip at 1. The RNN tries three scales and the LSTM two biases, each at
+several learning rates, and we keep the best of each.
+"""
+
+
+# %% alt="Training loss against the step. The LSTM with a forget bias of 4 falls steadily. Those of the other LSTM and the RNN soon level off, far above it."
+def first_letters(examples):
+    X, _ = examples[::2]
+    return sd.Dataset(X[:, :32], X[:, 0], tokens=True)
+
+
+def recall(layer, lr):
+    model = network(16, 32, layer, LastStep())
+    optimizer = sd.Adam(model.parameters(), lr)
+    losses, _ = fit(model, first_letters(fit_set), optimizer)
+    return sd.accuracy(model, first_letters(validation_set)), lr, losses
+
+
+recalled = {
+    "RNN": max(
+        recall(RNN(16, 32, scale), lr)
+        for scale in (0.5, 1, 1.5)
+        for lr in (0.003, 0.02)
+    ),
+    "LSTM, bias 0": max(recall(LSTM(16, 32), lr) for lr in (0.003, 0.02)),
+    "LSTM, bias 4": recall(LSTM(16, 32, forget=4), 0.02),
+}
+for index, (name, (accuracy, _, losses)) in enumerate(recalled.items()):
+    style = [":", "--", "-"][index]
+    plt.plot(losses, style, label=f"{name}: {accuracy:.0%} right")
+plt.xlabel("step")
+plt.ylabel("training loss")
+plt.ylim(bottom=0)
+plt.legend(loc="lower left")
+plt.show()
+
+# %% tags=["build"]
+expect(last_check, "the last step's gradient is right")
+print("DEBUG", {name: run[:2] for name, run in recalled.items()})
+
+# %% [markdown]
+r"""
+RECALLTEXT
+
+## Write like Shakespeare
+
+Now for the next letter. One pass over a window makes 64 predictions, each from all the letters
+before it. Most of what helps here is only a few letters back, so we leave the forget bias at 0.
+"""
+
+# %%
+poet = network(32, 128, LSTM(32, 128))
+start = time.perf_counter()
+fit(poet, fit_set, sd.Adam(poet.parameters(), lr=0.02), epochs=2)
+seconds = time.perf_counter() - start
+poet.classes = data.classes  # sd.train would have noted the alphabet
+
+test_loss = sd.mean_loss(poet, test_set)
+print(f"test loss {test_loss:.2f}\n")
+writing = sd.generate(poet, "\n", 800, temperature=0.7, seed=1)
+verse = [line for line in writing.splitlines() if line][:12]
+print(*verse, sep="\n")
+
+# %% tags=["build"]
+run_details("seed 1", seconds)
+lines = [re.sub(r"[^\w ,.':;]|_", " ", line) for line in verse[:5]]
+quote(verse=f"<samp>{'<br>'.join(lines)}</samp>", loss=f"{test_loss:.2f}")
+expect_on_full_data(test_loss < 1.86, "it beats the last page's MLP")
+
+# %% [markdown]
+r"""
+It has never been told what a word is. Yet it spells most of them, breaks its lines like verse, and
+names a speaker before a speech. It makes no sense.
+
+Its loss of {{ loss }} beats the MLP's {{ next-letter.mlp_loss }}, though it also trained for longer.
+Counts that fall back got {{ next-letter.fallen_back }}, so two epochs have only brought it about level
+with the best counting. Nor does this show that the gates were needed here, for we have not raced it
+against an RNN.
+
+### How far back does it look?
+
+Let it read only the last few letters of each test window, and see what the next letter costs.
+"""
+
+# %% alt="Test loss against the number of letters read. It falls steeply up to four letters, a little more up to eight, and is then nearly level."
+windows, following = test_set[:]
+contexts, by_context = [1, 2, 4, 8, 16, 32], []
+for context in contexts:
+    Z = poet.logits(windows[:, -context:])[:, -1]
+    by_context.append(sd.cross_entropy(Z, following[:, -1]).item())
+plt.plot(list(map(str, contexts)), by_context, "o-")
+plt.xlabel("letters read")
+plt.ylabel("test loss")
+plt.show()
+
+# %% tags=["build"]
+one, _, four, eight, _, most = by_context
+expect_on_full_data(most < four - 0.04, "it uses more than four letters")
+expect_on_full_data(eight - most < (one - most) / 8, "but mainly eight")
+
+# %% [markdown]
+r"""
+Unlike a plain table of counts, it comes to no harm from a long context, and it needs no more weights
+for one. But nearly all its gain comes from the last eight letters. That it *can* remember does not
+mean that a short run teaches it to.
+
+There is a deeper limit. All that it knows of the past must fit in its cells, and it must choose
+what to keep before it knows what will be asked. The next tutorial, [Attention](attention.py), keeps
+everything, and looks it up when it is needed.
+
+## The same run with the package
+
+[`layers.RNN`][scratchdl.layers.RNN] and [`layers.LSTM`][scratchdl.layers.LSTM] are your equations,
+with PyTorch's names: $W_x$ is `weight_ih` and $W_h$ is `weight_hh`. Like PyTorch's, they add two
+biases, which does no harm but moves $b$ twice as fast. To take the very same steps, we hold one of
+them still. [`sd.train`][scratchdl.train] clips if you give it `clip`.
+"""
+
+
+# %%
+def twin_of(ours, kind):
+    theirs = kind(32, 128)
+    theirs.weight_ih, theirs.weight_hh = ours.W_x.clone(), ours.W_h.clone()
+    learned = [theirs.weight_ih, theirs.weight_hh, theirs.bias_ih]
+    theirs.parameters = lambda: learned
+    return theirs
+
+
+ten_batches, gaps = sd.Dataset(*fit_set[:320], tokens=True), []
+for layer, kind in (RNN(32, 128), layers.RNN), (LSTM(32, 128), layers.LSTM):
+    ours = network(32, 128, layer)
+    theirs = network(32, 128, twin_of(layer, kind))
+    our_losses, _ = fit(ours, ten_batches, sd.Adam(ours.parameters(), 0.02))
+    history = sd.train(
+        theirs,
+        sd.Batches(ten_batches, 32, shuffle=True, seed=1),
+        sd.Adam(theirs.parameters(), 0.02),
+        epochs=1,
+        schedule=sd.cosine_decay,
+        clip=1,
+        progress=False,
+    )
+    yours, package = our_losses[-1], history.batch_loss[-1]
+    print(f"{kind.__name__:4} yours {yours:.4f}, package {package:.4f}")
+    gaps.append(abs(yours - package))
+
+# %% tags=["build"]
+expect(max(gaps) < 1e-3, "the package's layers train as ours do")
+
+# %% [markdown]
+r"""
+Those are the losses at the tenth step.
+
+## Exercises
+
+**1. Learn the start.** $H_0$ need not be zero. Make it a parameter of shape `(h,)`, which every
+sequence shares. Write `start_gradient(G, H, W_h)`, its gradient in an RNN. `G` and `H` are both
+`(n, T, h)`, so here `H` does not hold $H_0$. Check it with
+[`check_start_gradient`][scratchdl.exercises.check_start_gradient].
+
+??? tip "Hint"
+    $H_0$ is no output, so it has only one route to the loss. What is left over when the loop in
+    `backward` ends?
+
+??? success "Solution"
+    Each sequence gives it $\Delta_1 W_h$. Like a bias, it is shared, so these add up.
+"""
+
+
+# %% tags=["solution"]
+def start_gradient(G, H, W_h):
+    from_later = 0
+    for t in reversed(range(G.shape[1])):
+        from_later = ((G[:, t] + from_later) * (1 - H[:, t] ** 2)) @ W_h
+    return from_later.sum(dim=0)
+
+
+print(sd.exercises.check_start_gradient(start_gradient))
+
+# %% [markdown]
+r"""
+**2. Cut it short.** A whole book's states are too many to keep for the way back. **Truncated**
+backprop cuts the steps into pieces. The state is carried from each piece into the next, but no
+gradient passes back. Write `truncated(G, H, W_h, length)`, which returns an RNN's `(n, T, h)`
+deltas for pieces of `length` steps. `G` and `H` are as in exercise 1, and the last piece may be
+shorter. Check it with [`check_truncated`][scratchdl.exercises.check_truncated]. What can the
+network no longer learn?
+
+??? tip "Hint"
+    Counting from 0, with pieces of 3, which steps must pass nothing to the step before?
+
+??? success "Solution"
+    The first step of each piece passes nothing. The network can still use whatever the state
+    happens to bring across a cut. But no gradient tells it to save something for a later piece.
+"""
+
+
+# %% tags=["solution"]
+def truncated(G, H, W_h, length):
+    delta, from_later = torch.zeros_like(G), 0
+    for t in reversed(range(G.shape[1])):
+        delta[:, t] = (G[:, t] + from_later) * (1 - H[:, t] ** 2)
+        from_later = delta[:, t] @ W_h if t % length else 0
+    return delta
+
+
+print(sd.exercises.check_truncated(truncated))
+
+# %% [markdown]
+r"""
+**3. The smallest gate.** Let each column of a cell learn one fixed share $f$ to keep, and fill the
+rest from the input: $C_t = f \odot C_{t-1} + (1 - f) \odot X_t$, from $C_0 = 0$. Write
+`fading_mean(X, keep, G)`, where `keep` is $f$, of shape `(d,)`. It returns the `(n, T, d)` cells,
+the gradient for $X$ and the gradient for `keep`. Check it with
+[`check_fading_mean`][scratchdl.exercises.check_fading_mean].
+
+??? tip "Hint"
+    Find each cell's whole gradient first, from the end. Then note that $f$ stands twice in each
+    step.
+
+??? success "Solution"
+    The whole gradient is $G^C_t = G_t + f \odot G^C_{t+1}$. $X_t$ moves $C_t$ at the rate $1 - f$,
+    and $f$ moves it at the rate $C_{t-1} - X_t$, in every step of every sequence.
+"""
+
+
+# %% tags=["solution"]
+def fading_mean(X, keep, G):
+    cells = [torch.zeros_like(X[:, 0])]
+    for t in range(X.shape[1]):
+        cells.append(keep * cells[-1] + (1 - keep) * X[:, t])
+    C = torch.stack(cells, dim=1)
+
+    G_C = G.clone()
+    for t in reversed(range(X.shape[1] - 1)):
+        G_C[:, t] += keep * G_C[:, t + 1]
+    grad_keep = (G_C * (C[:, :-1] - X)).sum(dim=(0, 1))
+    return C[:, 1:], G_C * (1 - keep), grad_keep
+
+
+print(sd.exercises.check_fading_mean(fading_mean))
+
+# %% tags=["build"]
+expect_correct(
+    sd.exercises.check_start_gradient(start_gradient),
+    sd.exercises.check_truncated(truncated),
+    sd.exercises.check_fading_mean(fading_mean),
+)

@@ -1,0 +1,659 @@
+# %% [markdown]
+r"""
+# The next letter
+
+A **language model** does one thing: it reads some text, and gives a probability to each
+letter that could come next. That is enough to write with. Draw a letter, add it to the
+text, and ask again. Here you make such a model by counting, and it writes:
+
+> {{ by_table }}
+
+Then you make one that learns, and that looks further back:
+
+> {{ by_mlp }}
+
+## Letters as numbers
+
+Our text is Tiny Shakespeare, Andrej Karpathy's selection from the plays. We call every character a
+letter, even a space or the end of a line. Each gets a number from 0 to $k - 1$, its
+**token**.
+
+Neighbouring lines share names and phrases, so a random split would flatter a model. We
+cut the text into three stretches: 85% to fit, 5% on which to choose settings, and the last
+tenth to report.
+"""
+
+# %%
+import math
+import time
+from collections import Counter
+
+import matplotlib.pyplot as plt
+import torch
+
+import scratchdl as sd
+from scratchdl import layers
+
+plt.style.use(sd.plots.STYLE)
+
+text = sd.load_shakespeare()
+alphabet = sorted(set(text))
+k = len(alphabet)
+token = {letter: j for j, letter in enumerate(alphabet)}
+
+
+def encode(letters):
+    return torch.tensor([token[letter] for letter in letters])
+
+
+cuts = [len(text) * 85 // 100, len(text) * 90 // 100]
+fit_ids, validation_ids, test_ids = encode(text).tensor_split(cuts)
+print(f"{len(text):,} letters, {k} different")
+print("To be:", encode("To be").tolist())
+
+# %% [markdown]
+r"""
+## Count pairs
+
+In "banana", an *a* is followed twice, and both times by *n*. So after an *a*, bet on *n*.
+In general, let $n_{jc}$ count the times that letter $j$ is followed by letter $c$, and let
+$n_j$ be their total over $c$. Each row of counts becomes a row of probabilities:
+
+$$P_{jc} = \frac{n_{jc}}{n_j}$$
+
+To count them all at once, we give the pair $(j, c)$ the number $j k + c$. Here is the part
+of the `(k, k)` table that holds the small letters and the space, written `_`.
+"""
+
+# %% alt="A grid with a row for each letter and a column for the next, darker where the pair is likelier. The columns for the space and the vowels are darkest. The row for q has one black cell, at u."
+pairs = fit_ids[:-1] * k + fit_ids[1:]
+counts = torch.bincount(pairs, minlength=k * k).reshape(k, k).float()
+totals = counts.sum(dim=1, keepdim=True)  # (k, 1)
+P_counted = counts / totals.clamp(min=1)
+
+small = "abcdefghijklmnopqrstuvwxyz"
+shown = encode(" " + small)
+plt.figure(figsize=(6, 5))
+plt.imshow(P_counted[shown][:, shown])
+plt.colorbar(label="probability", shrink=0.7)
+plt.xticks(range(27), "_" + small, size=11)
+plt.yticks(range(27), "_" + small, size=11)
+plt.xlabel("next letter")
+plt.ylabel("letter")
+plt.grid(False)
+plt.show()
+
+# %% [markdown]
+r"""
+Nobody told it that *u* follows *q*, or that *h* often follows *t*.
+
+## Write with the table
+
+To **sample** from the probabilities $(0.2, 0.5, 0.3)$, lay them end to end on a line from
+0 to 1. They meet at 0.2 and 0.7. Pick a random point on that line, and count the joins
+that lie below it: 0, 1 or 2. Each answer comes as often as its stretch is long.
+
+`write` takes any function that turns the tokens so far into $k$ probabilities. The table
+looks only at the last. As in quoted verse, a slash marks the end of a line.
+"""
+
+
+# %%
+def seeded(seed):
+    return torch.Generator().manual_seed(seed)
+
+
+def draw(p, generator):
+    joins = p.cumsum(dim=0)[:-1]
+    return int((joins <= torch.rand(1, generator=generator)).sum())
+
+
+def write(predict, prompt="I am the ", length=170, seed=1):
+    ids, generator = encode(prompt).tolist(), seeded(seed)
+    for _ in range(length):
+        ids.append(draw(predict(ids), generator))
+    return "".join(alphabet[j] for j in ids).replace("\n", " / ")
+
+
+by_table = write(lambda ids: P_counted[ids[-1]])
+print(by_table)
+
+# %% [markdown]
+r"""
+It is not English, but you can nearly say it aloud. To improve on it, we need a number that
+says how good it is.
+
+## The likelihood of a text
+
+A good model would find real text unsurprising. So ask how probable it is that `write`,
+started at *t*, goes on with *he*. It must draw *h* after *t*, and then *e* after *th*. If
+the first happens one time in three, and the second in half of those cases, then both happen
+one time in six. The probabilities multiply, however long the text $x_1, x_2, \dots, x_n$ is:
+
+$$\text{likelihood} = \prod_t p(x_t \mid x_1, \dots, x_{t-1})$$
+
+The bar reads "given", and the letters after it are the **context**. The product shrinks
+with every letter, and soon rounds to 0. So we take its logarithm, which turns it into a sum.
+We divide by $n$, so that texts of any length compare, and negate it, so that lower is
+better:
+
+$$L = -\frac{1}{n} \sum_t \log p(x_t \mid x_1, \dots, x_{t-1})$$
+
+This is [cross-entropy](softmax-regression.py#measure-how-wrong-it-is), with the context as
+the example and the next letter as its label. **A text labels itself.** With natural
+logarithms, the unit is called **nats** a letter. A blind guess among $k$ letters costs
+$\log k$, so a loss of $L$ is as bad as a blind guess among $e^L$, the **perplexity**.
+"""
+
+
+# %%
+def table_loss(P, ids):
+    return -P[ids[:-1], ids[1:]].log().mean().item()
+
+
+print(f"blind guess       {math.log(k):.3f}")
+print(f"table, fitted     {table_loss(P_counted, fit_ids):.3f}")
+print(f"table, validation {table_loss(P_counted, validation_ids):.3f}")
+
+# %% [markdown]
+r"""
+The validation text holds a pair that we never counted. The table calls it impossible, so
+the likelihood is 0 and the loss is infinite. The usual cure is **smoothing**: pretend that
+every pair was seen $\alpha$ more times.
+
+$$P_{jc} = \frac{n_{jc} + \alpha}{n_j + k \alpha}$$
+"""
+
+
+# %%
+def smoothed(alpha):
+    return (counts + alpha) / (totals + k * alpha)
+
+
+alphas = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]
+best_alpha = min(
+    alphas, key=lambda alpha: table_loss(smoothed(alpha), validation_ids)
+)
+pair_loss = table_loss(smoothed(best_alpha), test_ids)
+print(f"alpha {best_alpha}: test loss {pair_loss:.3f}")
+print(f"perplexity {math.exp(pair_loss):.1f}")
+
+# %% [markdown]
+r"""
+## An embedding
+
+Could gradient descent find the table? A network needs real numbers as its input, and a
+token is only a name: letter 40 is not twice letter 20. So make it a one-hot row, and give
+that to a linear layer. But $(0, 1, 0)$ times a matrix is just that matrix's second row. We
+can skip the zeros, and look the row up.
+
+A layer that does so is an **embedding**. Its table $W$ is `(k, d)`. Tokens $X$ of shape
+`(n, T)`, which are $n$ sequences of $T$ letters, become `(n, T, d)`:
+
+$$A_{it} = W_{X_{it}}$$
+
+Row $j$ is copied to each place where token $j$ stands. Nudge it, and all those copies move
+by as much. So its gradient is the sum of theirs:
+
+$$\frac{\partial L}{\partial W_j} = \sum_{i,t} [X_{it} = j]\,G_{it}$$
+
+`index_add_` adds each row of $G$ to its token's row. The tempting `grad[X] += G` would count
+a repeated token only once. A token cannot change by a little, so the layer passes back
+zeros.
+"""
+
+
+# %%
+class Embedding(layers.Layer):
+    def __init__(self, W):
+        self.W = W.clone()
+
+    def forward(self, X, *, training):
+        return self.W[X], X
+
+    def backward(self, G, X):
+        self.W.grad = torch.zeros_like(self.W)
+        self.W.grad.index_add_(0, X.flatten(), G.flatten(0, 1))
+        return torch.zeros(X.shape)
+
+
+probe = torch.tensor([[2, 0, 2, 2], [1, 2, 4, 0]])  # with repeats
+embedding_check = sd.check_layer(
+    Embedding(torch.randn(5, 3, generator=seeded(0))), probe
+)
+print(embedding_check)
+
+# %% [markdown]
+r"""
+### It finds the same table
+
+Let $d = k$, and read row $j$ as the logits of what follows $j$. That is a whole model, and
+we can work out where its training ends. Each example gives its logits the gradient
+$(P - Y)/n$. Row $j$ adds this up over its $n_j$ examples. They all have the same
+probabilities, and $n_{jc}$ of them have a 1 in column $c$ of $Y$:
+
+$$\frac{\partial L}{\partial W_{jc}} = \frac{n_j P_{jc} - n_{jc}}{n}$$
+
+This is zero just when $P_{jc} = n_{jc} / n_j$. So counting was no rule of thumb. It gives
+the table with the **maximum likelihood**, and descent heads for the same place.
+
+`examples` pairs every stretch of `context` letters with the letter after it, and `fit`
+trains for one epoch.
+"""
+
+
+# %%
+def examples(ids, context):
+    windows = ids.unfold(0, context + 1, 1)  # (n, context + 1)
+    return sd.Dataset(windows[:, :-1], windows[:, -1], tokens=True)
+
+
+def fit(model, data, lr, batch_size):
+    batches = sd.Batches(data, batch_size, shuffle=True, seed=1)
+    optimizer = sd.Adam(model.parameters(), lr)
+    return sd.train(
+        model, batches, optimizer, 1, schedule=sd.cosine_decay, progress=False
+    )
+
+
+learner = sd.Sequential(Embedding(torch.zeros(k, k)), layers.Flatten())
+table_run = fit(learner, examples(fit_ids, 1), lr=0.2, batch_size=2048)
+P_learned = sd.softmax(learner.layers[0].W)
+print(f"fitted loss, counted {table_loss(P_counted, fit_ids):.3f}")
+print(f"fitted loss, learned {table_loss(P_learned, fit_ids):.3f}")
+
+# %% alt="Learned against counted probability on logarithmic axes, with a dot for each pair of letters. The dots lie along the diagonal. Only pairs that were seen a few times stray from it."
+for name, chosen in {
+    "seen under 20 times": (counts > 0) & (counts < 20),
+    "seen 20 times or more": counts >= 20,
+}.items():
+    plt.loglog(P_counted[chosen], P_learned[chosen], ".", ms=4, label=name)
+plt.axline((0.1, 0.1), (1, 1), color="grey", linewidth=0.8)
+plt.xlabel("counted probability")
+plt.ylabel("learned probability")
+plt.legend(markerscale=3)
+plt.show()
+
+# %% tags=["build"]
+import re
+
+from site_build import (
+    expect,
+    expect_correct,
+    expect_on_full_data,
+    quote,
+    run_details,
+)
+
+
+def as_text(writing):
+    """For a quotation in the prose, where Markdown must not read it."""
+    return "<samp>" + re.sub(r"[^\w ,./':;]|_", " ", writing) + "</samp>"
+
+
+generator = seeded(1)
+drawn = [draw(torch.tensor([0.2, 0.5, 0.3]), generator) for _ in range(3000)]
+shares = torch.bincount(torch.tensor(drawn)) / len(drawn)
+expect(shares.allclose(torch.tensor([0.2, 0.5, 0.3]), atol=0.04), "it draws")
+expect(embedding_check, "the embedding's gradient is right")
+expect_on_full_data(P_counted[token["q"], token["u"]] == 1, "u follows q")
+expect(P_counted[token["t"], token["h"]] > 0.1, "h often follows t")
+expect(table_loss(P_counted, validation_ids) == math.inf, "a pair is new")
+shortfall = table_loss(P_learned, fit_ids) - table_loss(P_counted, fit_ids)
+expect(shortfall > 0, "no table fits better than the counted one")
+expect_on_full_data(shortfall < 0.01, "descent finds the same table")
+quote(by_table=as_text(by_table))
+
+# %% [markdown]
+r"""
+Each dot is a pair of letters. The network never counted, and yet it has the same table,
+apart from the rare pairs, whose gradients are faint.
+
+## A longer context
+
+One letter is little to go on. Why not count what follows each two letters, or each five? Each
+extra letter multiplies the table's rows by $k$, so we keep only the strings that occur. We
+give each length of context its own best $\alpha$.
+"""
+
+# %%
+fit_text = text[: cuts[0]]
+validation_text, test_text = text[cuts[0] : cuts[1]], text[cuts[1] :]
+
+
+def strings(letters, size):
+    return (letters[t : t + size] for t in range(len(letters) - size + 1))
+
+
+seen = {size: Counter(strings(fit_text, size)) for size in range(1, 7)}
+
+
+def sightings(letters, context):
+    """How often the fitted text held each string, and its context."""
+    found = list(strings(letters, context + 1))
+    n_jc = torch.tensor([seen[context + 1][string] for string in found])
+    n_j = torch.tensor([seen[context][string[:-1]] for string in found])
+    return n_jc, n_j
+
+
+def counted_loss(n_jc, n_j, alpha):
+    return -((n_jc + alpha) / (n_j + k * alpha)).log().mean().item()
+
+
+by_context = {}
+for context in range(1, 6):
+    held_out = sightings(validation_text, context)
+    loss, alpha = min((counted_loss(*held_out, a), a) for a in alphas)
+    by_context[context] = loss, alpha
+    new = (held_out[1] == 0).float().mean()
+    print(f"context {context}: loss {loss:.2f}, {new:4.0%} are new")
+
+# %% [markdown]
+r"""
+These are validation losses. They fall, and then rise again, as more and more of its contexts are
+rare or new. For a new context the table can only guess blindly. It may have seen "my lord"
+a thousand times, but that says nothing about "My lord", which has a row of its own.
+
+## An MLP that reads
+
+A network can share what it learns. Give each letter a short row of $d = 16$ numbers, lay the
+rows of the context side by side, and let an MLP read them. If *M* and *m* get similar rows, then
+whatever it learns about one carries over to the other. Nobody chooses those rows: the gradient
+reaches them through the MLP. Bengio, Ducharme, Vincent and Jauvin built this model for words.
+"""
+
+
+# %%
+def make_mlp(embedding):
+    return sd.Sequential(
+        embedding,  # (n, 6) becomes (n, 6, 16)
+        layers.Flatten(),  # (n, 96)
+        layers.Linear(96, 256),
+        layers.ReLU(),
+        layers.Linear(256, k),
+        seed=1,
+    )
+
+
+first_rows = 0.1 * torch.randn(k, 16, generator=seeded(1))
+fit_set = examples(fit_ids, 6)
+mlp_check = sd.check_gradients(make_mlp(Embedding(first_rows)), *fit_set[:4])
+print("all its gradients are right:", bool(mlp_check))
+
+start = time.perf_counter()
+mlp = make_mlp(Embedding(first_rows))
+fit(mlp, fit_set, lr=0.01, batch_size=512)
+seconds = time.perf_counter() - start
+mlp_loss = sd.mean_loss(mlp, examples(test_ids, 6))
+print(f"test loss {mlp_loss:.2f}")
+
+# %% tags=["build"]
+best_context = min(by_context, key=by_context.get)
+longer_loss = counted_loss(
+    *sightings(test_text, best_context), by_context[best_context][1]
+)
+run_details("seed 1", seconds)
+expect(mlp_check, "the MLP's gradients are right")
+expect_on_full_data(1 < best_context < 5, "counting gains, and then loses")
+expect_on_full_data(mlp_loss < pair_loss - 0.5, "the MLP beats the pairs")
+expect_on_full_data(abs(mlp_loss - longer_loss) < 0.1, "it is near the rest")
+quote(
+    blind_loss=f"{math.log(k):.2f}",
+    pair_loss=f"{pair_loss:.2f}",
+    best_context=str(best_context),
+    longer_loss=f"{longer_loss:.2f}",
+    mlp_loss=f"{mlp_loss:.2f}",
+    weights=f"{sum(p.numel() for p in mlp.parameters()):,}",
+    strings=f"{sum(map(len, seen.values())):,}",
+)
+
+# %% [markdown]
+r"""
+| Model | Context | Test loss |
+| --- | ---: | ---: |
+| A blind guess | 0 | {{ blind_loss }} |
+| Counted pairs | 1 | {{ pair_loss }} |
+| The best longer count | {{ best_context }} | {{ longer_loss }} |
+| The MLP | 6 | {{ mlp_loss }} |
+| Counts that fall back | 5 | {{ fallen_back }} |
+
+The MLP leaves the pairs far behind. No training could have saved them, for their table was
+already the best that one letter allows. Against longer counts, one epoch leaves the MLP only about
+level. And
+if each count leans on a shorter one where it is unsure, as in [exercise 1](#exercises), counting
+wins. Models of that kind ruled this field for decades.
+
+So why go on with networks? That table stores {{ strings }} counts, where the MLP has
+{{ weights }} weights. And counting has nearly reached its end, since a context of twenty letters is
+almost always new. A network can still make something of it.
+
+### What the rows mean
+
+We cannot draw 16 dimensions. So we look at the small letters' rows from the side on which
+they spread out most, by the principal component analysis that was the
+[autoencoder's rival](layers.py#an-autoencoder).
+"""
+
+# %% alt="The small letters as points on a plane. The five vowels lie towards one side, and most of the consonants towards the other."
+rows = mlp.layers[0].W
+rows = rows / (rows**2).sum(dim=1, keepdim=True).sqrt()  # each of length 1
+centred = rows[encode(small)] - rows[encode(small)].mean(dim=0)
+directions = torch.linalg.svd(centred).Vh[:2]  # (2, 16)
+points = centred @ directions.T
+
+plt.figure(figsize=(6, 4.2))
+plt.plot(*points.T, ".", color="grey", markersize=3)
+for letter, (across, up) in zip(small, points, strict=True):
+    colour = "C1" if letter in "aeiou" else "C0"
+    plt.text(across, up, letter, color=colour, size=15)
+plt.xlabel("widest direction")
+plt.ylabel("next widest")
+plt.show()
+
+# %% tags=["build"]
+nearest = (rows[encode(small.upper())] @ rows[encode(small)].T).argmax(dim=1)
+twins = int((nearest == torch.arange(26)).sum())
+is_vowel = torch.tensor([letter in "aeiou" for letter in small])
+along = points @ points[is_vowel].mean(dim=0)
+in_order = (along[is_vowel, None] > along[~is_vowel]).float().mean()
+print(
+    "DEBUG", twins, in_order, sd.mean_loss(mlp, examples(validation_ids, 6))
+)
+expect_on_full_data(in_order > 0.8, "the vowels lie to one side")
+expect_on_full_data(twins > 8, "capitals lie near their small letters")
+quote(twins=str(twins))
+
+# %% [markdown]
+r"""
+The rows started as noise, and the colours are ours. Yet the vowels have gone to one side, because
+they play like parts in a word. It has found the capitals too. In all 16 dimensions, {{ twins }} of
+the 26 have their own small letter as the nearest, where chance would give one. Another seed draws
+another map.
+
+## Temperature
+
+Drawing from the model's own probabilities now and then picks a poor letter, and the text never
+recovers. We can make it more careful, by dividing the logits $z$ by a **temperature** $\tau$:
+
+$$p = \operatorname{softmax}(z / \tau)$$
+
+Since $e^{z/\tau} = (e^z)^{1/\tau}$, this raises each probability to the power $1/\tau$, before
+they are scaled to add up to 1. At $\tau = 0.5$, a letter that was 3 times as likely as another
+becomes 9 times as likely. Near 0 the favourite always wins, and a very high temperature is a
+blind guess.
+"""
+
+
+# %% alt="Bars for the six likeliest next letters, at three temperatures. At the lowest, the letter e takes nearly all the probability. At the highest it has lost much of that to the others."
+def at_temperature(tau):
+    def predict(ids):
+        z = mlp.logits(torch.tensor([ids[-6:]]))[0]
+        return sd.softmax(z / tau)
+
+    return predict
+
+
+so_far = encode("I am th").tolist()
+likeliest = at_temperature(1)(so_far).argsort(descending=True)[:6]
+for index, tau in enumerate([0.5, 1, 2]):
+    heights = at_temperature(tau)(so_far)[likeliest]
+    places = torch.arange(6) + 0.28 * (index - 1)
+    plt.bar(places, heights, 0.28, label=f"temperature {tau}")
+plt.xticks(range(6), [repr(alphabet[j]) for j in likeliest], size=12)
+plt.xlabel('the letter after "I am th"')
+plt.ylabel("probability")
+plt.legend()
+plt.show()
+
+# %%
+writings = {tau: write(at_temperature(tau)) for tau in (0.001, 0.7, 2)}
+for tau, writing in writings.items():
+    print(f"At {tau}: {writing}\n")
+
+# %% tags=["build"]
+cold = writings[0.001]
+expect_on_full_data(cold[-20:] in cold[:-1], "cold writing goes in a circle")
+quote(by_mlp=as_text(writings[0.7]))
+
+# %% [markdown]
+r"""
+Too cold, and it goes round in a circle: the same six letters always lead to the same next one.
+Too hot, and the spelling melts. Between them, many of its words are real. It cannot finish a
+thought, for it has forgotten the start of one within two words. A wider window needs more
+weights, and must learn each word afresh at each place in it. [Memory](memory.py) has a better
+answer.
+
+## The same run with the package
+
+[`sd.Text`][scratchdl.Text] finds the alphabet, and cuts a text into windows. Its labels are the
+next letter at *every* place, shape `(n, T)`, and the loss counts each place as an example. So
+[`layers.Embedding`][scratchdl.layers.Embedding] is a whole model, with no flattening.
+[`sd.generate`][scratchdl.generate] is your `write`, with random numbers of its own.
+"""
+
+# %%
+data = sd.Text(text, context=1)
+same_stretch, _ = data.split(len(data) - len(fit_ids))
+
+model = sd.Sequential(layers.Embedding(k, k))
+model.layers[0].weight.zero_()
+package_run = fit(model, same_stretch, lr=0.2, batch_size=2048)
+table_gap = (sd.softmax(model.layers[0].weight) - P_learned).abs().max()
+
+print(f"last loss, yours   {table_run.batch_loss[-1]:.4f}")
+print(f"last loss, package {package_run.batch_loss[-1]:.4f}")
+print(f"largest gap in a probability: {table_gap:.0e}")
+print(sd.generate(model, "I am the ", 80, seed=1).replace("\n", " / "))
+
+# %% tags=["build"]
+expect(data.classes == alphabet, "the package finds the same alphabet")
+expect(table_gap < 1e-3, "the package learns the same table")
+
+# %% [markdown]
+r"""
+## Exercises
+
+**1. Fall back.** Smoothing shares its made-up sightings evenly, though a shorter context would
+be a far better guide. Write `fall_back(counts, shorter, alpha)`. Each row of the `(n, k)` counts
+gets `alpha` more sightings in all, shared out as that row of the probabilities `shorter` says.
+Return the rows as probabilities. Check it with
+[`check_fall_back`][scratchdl.exercises.check_fall_back]. What does a new context get?
+
+??? tip "Hint"
+    With counts $(3, 0)$, shares $(0.25, 0.75)$ and $\alpha = 2$, the row becomes $(3.5, 1.5)$.
+
+??? success "Solution"
+    A new context gets just the shorter one's probabilities, and a common one hardly notices
+    them. The shorter table can fall back in its turn, all the way down to a blind guess.
+"""
+
+
+# %% tags=["solution"]
+def fall_back(counts, shorter, alpha):
+    total = counts.sum(dim=1, keepdim=True) + alpha
+    return (counts + alpha * shorter) / total
+
+
+print(sd.exercises.check_fall_back(fall_back))
+
+
+# %% tags=["solution"]
+def fallen_back_loss(found, alpha):
+    # The loss needs just two columns: the true letter, and all the others.
+    P = torch.tensor([[1 / k, 1 - 1 / k]])
+    for n_jc, n_j in found:
+        P = fall_back(torch.stack([n_jc, n_j - n_jc], dim=1), P, alpha)
+    return -P[:, 0].log().mean()
+
+
+on_validation, on_test = (
+    [sightings(letters[5 - context :], context) for context in range(1, 6)]
+    for letters in (validation_text, test_text)
+)
+best = min([10, 20, 40], key=lambda a: fallen_back_loss(on_validation, a))
+fallen_back = fallen_back_loss(on_test, best)
+print(f"up to 5 letters, alpha {best}: test loss {fallen_back:.2f}")
+
+# %% [markdown]
+r"""
+**2. A missing letter.** A blot hides one letter of a text that the table $P$ wrote. Write
+`fill_gap(P, before, after)`, which takes the tokens on each side and returns the `(k,)`
+probabilities of the hidden one. Check it with
+[`check_fill_gap`][scratchdl.exercises.check_fill_gap]. What is the likeliest letter between
+*t* and *e*?
+
+??? tip "Hint"
+    For each letter that it might be, write down the likelihood of the three-letter text. One of
+    those texts did happen.
+
+??? success "Solution"
+    Between $j$ and $u$, the letter $c$ gives the likelihood $P_{jc} P_{cu}$. The rest of the text
+    has the same factors whatever $c$ is, so they cancel when we scale these to add up to 1. This
+    is Bayes' rule.
+"""
+
+
+# %% tags=["solution"]
+def fill_gap(P, before, after):
+    likelihoods = P[before] * P[:, after]
+    return likelihoods / likelihoods.sum()
+
+
+print(sd.exercises.check_fill_gap(fill_gap))
+hidden = fill_gap(P_counted, token["t"], token["e"])
+print(f"{alphabet[hidden.argmax()]}, with probability {hidden.max():.2f}")
+
+# %% [markdown]
+r"""
+**3. Learn the temperature.** A model that is too sure of itself has a lower loss at a
+temperature above 1. Write `temperature_slope(Z, y, tau)`, the slope in $\tau$ of the mean
+cross-entropy of $Z / \tau$. The logits $Z$ are `(n, k)`, and the labels $y$ are `(n,)`. Check it
+with [`check_temperature_slope`][scratchdl.exercises.check_temperature_slope].
+
+??? tip "Hint"
+    You know the gradient for the logits that the softmax sees. One $\tau$ moves all of them. At
+    what rate?
+
+??? success "Solution"
+    Each $Z_{ij} / \tau$ has the gradient $(P_{ij} - Y_{ij}) / n$, and moves at the rate
+    $-Z_{ij} / \tau^2$. Multiply and add. The slope is zero when the true letters' logits are on
+    average just as high as the model expects.
+"""
+
+
+# %% tags=["solution"]
+def temperature_slope(Z, y, tau):
+    delta = (sd.softmax(Z / tau) - sd.one_hot(y, Z.shape[1])) / len(Z)
+    return -(delta * Z).sum() / tau**2
+
+
+print(sd.exercises.check_temperature_slope(temperature_slope))
+
+# %% tags=["build"]
+expect_on_full_data(fallen_back < mlp_loss - 0.05, "falling back wins")
+quote(fallen_back=f"{fallen_back:.2f}")
+expect_correct(
+    sd.exercises.check_fall_back(fall_back),
+    sd.exercises.check_fill_gap(fill_gap),
+    sd.exercises.check_temperature_slope(temperature_slope),
+)
