@@ -8,7 +8,28 @@ through time, watch that gradient vanish and explode, and derive the LSTM, which
 After reading the plays twice, it writes:
 
 > {{ verse }}
+"""
 
+# %%
+import math
+import time
+from textwrap import wrap
+
+import matplotlib.pyplot as plt
+import torch
+
+import scratchdl as sd
+from scratchdl import layers
+
+plt.style.use(sd.plots.STYLE)
+
+
+def random(*shape, seed):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(seed))
+
+
+# %% [markdown]
+r"""
 ## A state
 
 Read the numbers $(1, 0, 0, 2)$ one at a time, and keep one number as a note. It starts at 0. At
@@ -35,7 +56,6 @@ network whose layers all share their weights:
 # %% tags=["build"] alt="Three states in a row. Blue arrows lead into each from its input below and from the state before, and out to the loss above. Orange arrows bring the gradient to each state from the loss and from the state after."
 import re
 
-import matplotlib.pyplot as plt
 from site_build import (
     expect,
     expect_correct,
@@ -111,23 +131,8 @@ for each step of each sequence, one matrix product makes a sum over the steps. W
 the front of `H`, so that `H[:, :-1]` is the state before each step.
 """
 
+
 # %%
-import math
-import time
-
-import matplotlib.pyplot as plt
-import torch
-
-import scratchdl as sd
-from scratchdl import layers
-
-plt.style.use(sd.plots.STYLE)
-
-
-def random(*shape, seed):
-    return torch.randn(shape, generator=torch.Generator().manual_seed(seed))
-
-
 class RNN(layers.Layer):
     sums_a_unit = 1
 
@@ -253,17 +258,17 @@ def clip(parameters, limit):
     return length
 
 
-def fit(model, examples, optimizer, limit=1, epochs=1, batch_size=32):
-    """Train with cosine decay. Return each step's loss and length."""
+def fit(model, examples, optimizer, limit=1, batch_size=32):
+    """An epoch with cosine decay. Return each step's loss and length."""
     batches = sd.Batches(examples, batch_size, shuffle=True, seed=1)
     parameters, lr = model.parameters(), optimizer.lr
-    losses, lengths, steps = [], [], epochs * len(batches)
-    for _ in range(epochs):
-        for X, y in batches:
-            optimizer.lr = lr * sd.cosine_decay(len(losses) / steps)
-            losses.append(model.backprop(X, y)[0].item())
-            lengths.append(clip(parameters, limit))
-            optimizer.step()
+    losses, lengths = [], []
+    for step, (X, y) in enumerate(batches):
+        loss, _ = model.backprop(X, y)
+        losses.append(loss.item())
+        lengths.append(clip(parameters, limit))
+        optimizer.lr = lr * sd.cosine_decay(step / len(batches))
+        optimizer.step()
     return losses, lengths
 
 
@@ -325,7 +330,7 @@ quote(
 r"""
 Most gradients are short. But a long step can make $W_h$ large, which makes the next gradient longer
 still. Unclipped, one reached a length of {{ spike }}, and a step like that undoes all that was learned.
-The only defence is a rate so low that every ordinary step is too timid. Clipping removes that
+A low rate is safe, but makes every ordinary step timid. Clipping spares us that
 choice: at their best rates, the losses are {{ unclipped }} without it and {{ clipped }} with it.
 It buys speed and safety, not a better model, and given more steps the low rates close in.
 """
@@ -485,8 +490,8 @@ print(last_check)
 
 # %% [markdown]
 r"""
-From here on we use Adam, and clip at 1. The RNN tries three scales and the LSTM two biases, each at
-several learning rates, and we keep the best of each.
+From here on we use Adam, and clip at 1. The RNN tries two scales with two learning rates, and we
+keep its best run. The LSTM tries the two biases.
 """
 
 
@@ -500,19 +505,19 @@ def recall(layer, lr):
     model = network(16, 32, layer, LastStep())
     optimizer = sd.Adam(model.parameters(), lr)
     losses, _ = fit(model, first_letters(fit_set), optimizer)
-    return sd.accuracy(model, first_letters(validation_set)), lr, losses
+    return sd.accuracy(model, first_letters(validation_set)), losses
 
 
 recalled = {
     "RNN": max(
         recall(RNN(16, 32, scale), lr)
-        for scale in (0.5, 1, 1.5)
-        for lr in (0.003, 0.02)
+        for scale in (1, 1.5)
+        for lr in (0.003, 0.01)
     ),
-    "LSTM, bias 0": max(recall(LSTM(16, 32), lr) for lr in (0.003, 0.02)),
+    "LSTM, bias 0": recall(LSTM(16, 32), 0.02),
     "LSTM, bias 4": recall(LSTM(16, 32, forget=4), 0.02),
 }
-for index, (name, (accuracy, _, losses)) in enumerate(recalled.items()):
+for index, (name, (accuracy, losses)) in enumerate(recalled.items()):
     style = [":", "--", "-"][index]
     plt.plot(losses, style, label=f"{name}: {accuracy:.0%} right")
 plt.xlabel("step")
@@ -523,30 +528,59 @@ plt.show()
 
 # %% tags=["build"]
 expect(last_check, "the last step's gradient is right")
-print("DEBUG", {name: run[:2] for name, run in recalled.items()})
+plain, half_open, wide_open = (run[0] for run in recalled.values())
+expect_on_full_data(
+    wide_open > max(plain + 0.1, half_open + 0.25),
+    f"open gates learn it first: {plain}, {half_open}, {wide_open}",
+)
+answers = first_letters(validation_set).labels
+spaces = (answers == data.encode(" ")).float().mean()
+expect_on_full_data(half_open < spaces + 0.05, "half-open gates only guess")
+quote(spaces=f"{spaces:.0%}", recalled=f"{wide_open:.0%}")
 
 # %% [markdown]
 r"""
-RECALLTEXT
+Always answering "a space" is right for {{ spaces }} of these validation windows. The LSTM with
+half-open gates does no better: it could hold the letter, but no gradient arrives to tell it so. Change
+one bias, and the same layer gets {{ recalled }}.
+
+This shows which learns *sooner*, and not that an RNN never can. With a scale at which its gradient is
+level, a lucky seed and more steps, it gets much of the way too. The gates give you that level
+gradient without the luck.
 
 ## Write like Shakespeare
 
 Now for the next letter. One pass over a window makes 64 predictions, each from all the letters
 before it. Most of what helps here is only a few letters back, so we leave the forget bias at 0.
+The loop is [`sd.train`][scratchdl.train], which can clip as yours does. It also notes the alphabet
+and the window's length, for `sd.generate`.
 """
 
+
 # %%
+def train(model, examples, epochs):
+    return sd.train(
+        model,
+        sd.Batches(examples, 32, shuffle=True, seed=1),
+        sd.Adam(model.parameters(), lr=0.02),
+        epochs,
+        schedule=sd.cosine_decay,
+        clip=1,
+        progress=False,
+    )
+
+
 poet = network(32, 128, LSTM(32, 128))
 start = time.perf_counter()
-fit(poet, fit_set, sd.Adam(poet.parameters(), lr=0.02), epochs=2)
+train(poet, fit_set, epochs=2)
 seconds = time.perf_counter() - start
-poet.classes = data.classes  # sd.train would have noted the alphabet
-
 test_loss = sd.mean_loss(poet, test_set)
-print(f"test loss {test_loss:.2f}\n")
-writing = sd.generate(poet, "\n", 800, temperature=0.7, seed=1)
-verse = [line for line in writing.splitlines() if line][:12]
-print(*verse, sep="\n")
+print(f"test loss {test_loss:.2f}")
+
+# %%
+writing = sd.generate(poet, "\n", 450, temperature=0.7, seed=1)
+verse = [part for line in writing.split("\n") for part in wrap(line, 54)]
+print(*verse[:8], sep="\n")
 
 # %% tags=["build"]
 run_details("seed 1", seconds)
@@ -600,7 +634,7 @@ everything, and looks it up when it is needed.
 [`layers.RNN`][scratchdl.layers.RNN] and [`layers.LSTM`][scratchdl.layers.LSTM] are your equations,
 with PyTorch's names: $W_x$ is `weight_ih` and $W_h$ is `weight_hh`. Like PyTorch's, they add two
 biases, which does no harm but moves $b$ twice as fast. To take the very same steps, we hold one of
-them still. [`sd.train`][scratchdl.train] clips if you give it `clip`.
+them still. Your layers train in your loop, and the package's in its own.
 """
 
 
@@ -618,15 +652,7 @@ for layer, kind in (RNN(32, 128), layers.RNN), (LSTM(32, 128), layers.LSTM):
     ours = network(32, 128, layer)
     theirs = network(32, 128, twin_of(layer, kind))
     our_losses, _ = fit(ours, ten_batches, sd.Adam(ours.parameters(), 0.02))
-    history = sd.train(
-        theirs,
-        sd.Batches(ten_batches, 32, shuffle=True, seed=1),
-        sd.Adam(theirs.parameters(), 0.02),
-        epochs=1,
-        schedule=sd.cosine_decay,
-        clip=1,
-        progress=False,
-    )
+    history = train(theirs, ten_batches, epochs=1)
     yours, package = our_losses[-1], history.batch_loss[-1]
     print(f"{kind.__name__:4} yours {yours:.4f}, package {package:.4f}")
     gaps.append(abs(yours - package))
@@ -733,3 +759,4 @@ expect_correct(
     sd.exercises.check_truncated(truncated),
     sd.exercises.check_fading_mean(fading_mean),
 )
+print("DEBUG", time.process_time())

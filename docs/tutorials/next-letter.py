@@ -657,3 +657,4 @@ expect_correct(
     sd.exercises.check_fill_gap(fill_gap),
     sd.exercises.check_temperature_slope(temperature_slope),
 )
+print("DEBUG", time.process_time())
