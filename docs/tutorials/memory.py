@@ -236,7 +236,7 @@ its direction.
 $$g \leftarrow \frac{c}{\max(|g|, c)}\,g$$
 
 We try it on the plays, split as before. `sd.Text` cuts it into windows of 64 letters, with a label at every
-place, and each window starts from a state of zero.
+place, and each window starts from a state of zero. (The offline sample is cut short, to keep it quick.)
 """
 
 # %%
@@ -522,8 +522,7 @@ for index, (name, (accuracy, losses)) in enumerate(recalled.items()):
     plt.plot(losses, style, label=f"{name}: {accuracy:.0%} right")
 plt.xlabel("step")
 plt.ylabel("training loss")
-plt.ylim(bottom=0)
-plt.legend(loc="lower left")
+plt.figlegend(loc="outside upper center", ncols=2)
 plt.show()
 
 # %% tags=["build"]
@@ -544,9 +543,9 @@ Always answering "a space" is right for {{ spaces }} of these validation windows
 half-open gates does no better: it could hold the letter, but no gradient arrives to tell it so. Change
 one bias, and the same layer gets {{ recalled }}.
 
-This shows which learns *sooner*, and not that an RNN never can. With a scale at which its gradient is
-level, a lucky seed and more steps, it gets much of the way too. The gates give you that level
-gradient without the luck.
+This shows which learns *sooner*, and not that an RNN never can. With a well-chosen scale and a lucky
+seed, it gets much of the way too, above all if it has more steps. The gates give you a lasting
+gradient without the search.
 
 ## Write like Shakespeare
 
@@ -593,9 +592,9 @@ r"""
 It has never been told what a word is. Yet it spells most of them, breaks its lines like verse, and
 names a speaker before a speech. It makes no sense.
 
-Its loss of {{ loss }} beats the MLP's {{ next-letter.mlp_loss }}, though it also trained for longer.
-Counts that fall back got {{ next-letter.fallen_back }}, so two epochs have only brought it about level
-with the best counting. Nor does this show that the gates were needed here, for we have not raced it
+Its loss of {{ loss }} beats the MLP's {{ next-letter.mlp_loss }}, though it is also larger and trained for longer.
+Counts that fall back got {{ next-letter.fallen_back }}, so two epochs are not enough to pass
+the best counting. Nor does this show that the gates were needed here, for we have not raced it
 against an RNN.
 
 ### How far back does it look?
@@ -759,4 +758,3 @@ expect_correct(
     sd.exercises.check_truncated(truncated),
     sd.exercises.check_fading_mean(fading_mean),
 )
-print("DEBUG", time.process_time())

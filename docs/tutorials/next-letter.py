@@ -108,11 +108,15 @@ def draw(p, generator):
     return int((joins <= torch.rand(1, generator=generator)).sum())
 
 
+def one_line(writing):
+    return " ".join(writing.replace("\n", " / ").split())
+
+
 def write(predict, prompt="I am the ", length=170, seed=1):
     ids, generator = encode(prompt).tolist(), seeded(seed)
     for _ in range(length):
         ids.append(draw(predict(ids), generator))
-    return "".join(alphabet[j] for j in ids).replace("\n", " / ")
+    return one_line("".join(alphabet[j] for j in ids))
 
 
 by_table = write(lambda ids: P_counted[ids[-1]])
@@ -350,9 +354,9 @@ for context in range(1, 6):
 
 # %% [markdown]
 r"""
-These are validation losses. They fall, and then rise again, as more and more of its contexts are
-rare or new. For a new context the table can only guess blindly. It may have seen "my lord"
-a thousand times, but that says nothing about "My lord", which has a row of its own.
+These are validation losses. They fall, and then rise again, as more and more contexts are
+rare or new. For a new context the table can only guess blindly. It may have seen "good"
+hundreds of times, but that says nothing about "Good", which has a row of its own.
 
 ## An MLP that reads
 
@@ -424,8 +428,8 @@ if each count leans on a shorter one where it is unsure, as in [exercise 1](#exe
 wins. Models of that kind ruled this field for decades.
 
 So why go on with networks? That table stores {{ strings }} counts, where the MLP has
-{{ weights }} weights. And counting has nearly reached its end, since a context of twenty letters is
-almost always new. A network can still make something of it.
+{{ weights }} weights. And counting gains little from a longer context, since twenty letters
+are almost always new. A network can still make something of them.
 
 ### What the rows mean
 
@@ -456,9 +460,6 @@ twins = int((nearest == torch.arange(26)).sum())
 is_vowel = torch.tensor([letter in "aeiou" for letter in small])
 along = points @ points[is_vowel].mean(dim=0)
 in_order = (along[is_vowel, None] > along[~is_vowel]).float().mean()
-print(
-    "DEBUG", twins, in_order, sd.mean_loss(mlp, examples(validation_ids, 6))
-)
 expect_on_full_data(in_order > 0.8, "the vowels lie to one side")
 expect_on_full_data(twins > 8, "capitals lie near their small letters")
 quote(twins=str(twins))
@@ -466,14 +467,14 @@ quote(twins=str(twins))
 # %% [markdown]
 r"""
 The rows started as noise, and the colours are ours. Yet the vowels have gone to one side, because
-they play like parts in a word. It has found the capitals too. In all 16 dimensions, {{ twins }} of
+they can stand in much the same places. It has found the capitals too. In all 16 dimensions, {{ twins }} of
 the 26 have their own small letter as the nearest, where chance would give one. Another seed draws
 another map.
 
 ## Temperature
 
-Drawing from the model's own probabilities now and then picks a poor letter, and the text never
-recovers. We can make it more careful, by dividing the logits $z$ by a **temperature** $\tau$:
+Drawing from the model's own probabilities now and then picks a poor letter, which spoils a
+word. We can make it more careful, by dividing the logits $z$ by a **temperature** $\tau$:
 
 $$p = \operatorname{softmax}(z / \tau)$$
 
@@ -518,8 +519,8 @@ quote(by_mlp=as_text(writings[0.7]))
 # %% [markdown]
 r"""
 Too cold, and it goes round in a circle: the same six letters always lead to the same next one.
-Too hot, and the spelling melts. Between them, many of its words are real. It cannot finish a
-thought, for it has forgotten the start of one within two words. A wider window needs more
+Too hot, and the spelling melts. Between them, many of its words are real. It cannot finish
+a thought, for it has forgotten the start of one within two words. A wider window needs more
 weights, and must learn each word afresh at each place in it. [Memory](memory.py) has a better
 answer.
 
@@ -543,7 +544,7 @@ table_gap = (sd.softmax(model.layers[0].weight) - P_learned).abs().max()
 print(f"last loss, yours   {table_run.batch_loss[-1]:.4f}")
 print(f"last loss, package {package_run.batch_loss[-1]:.4f}")
 print(f"largest gap in a probability: {table_gap:.0e}")
-print(sd.generate(model, "I am the ", 80, seed=1).replace("\n", " / "))
+print(one_line(sd.generate(model, "I am the ", 80, seed=1)))
 
 # %% tags=["build"]
 expect(data.classes == alphabet, "the package finds the same alphabet")
@@ -590,7 +591,7 @@ on_validation, on_test = (
     [sightings(letters[5 - context :], context) for context in range(1, 6)]
     for letters in (validation_text, test_text)
 )
-best = min([10, 20, 40], key=lambda a: fallen_back_loss(on_validation, a))
+best = min([10, 30, 100], key=lambda a: fallen_back_loss(on_validation, a))
 fallen_back = fallen_back_loss(on_test, best)
 print(f"up to 5 letters, alpha {best}: test loss {fallen_back:.2f}")
 
@@ -657,4 +658,3 @@ expect_correct(
     sd.exercises.check_fill_gap(fill_gap),
     sd.exercises.check_temperature_slope(temperature_slope),
 )
-print("DEBUG", time.process_time())
