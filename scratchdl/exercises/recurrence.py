@@ -81,7 +81,7 @@ def check_truncated(answer: Function) -> Verdict:
             lambda G, H, W, length: solution(G, H, W.T, length)
         ),
     }
-    cases = [(*_case(1, 3, 1), 2), (*_case(2, 8, 3), 3), (*_case(3, 4, 2), 9)]
+    cases = [(*_case(1, 3, 1), 2), (*_case(2, 10, 3), 4), (*_case(3, 4, 2), 9)]
     return mark(answer, solution, cases, mistakes)
 
 
