@@ -20,6 +20,9 @@ nav:
   - "Part 3: Autograd":
       - 11. Build your own autograd: tutorials/autograd.py
       - 12. The same thing in torch.nn: tutorials/torch-nn.py
+  - "Part 4: Language":
+      - 13. The next letter: tutorials/next-letter.py
+      - 14. Memory: tutorials/memory.py
   - The lab: lab.md
   - Draw a digit: draw.md
   - Write with a GPT: write.md

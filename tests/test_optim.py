@@ -84,6 +84,7 @@ def test_adam_matches_torchs_at_every_step(name, settings):
         assert_close(ours, theirs, rtol=0, atol=1e-13)
 
 
+@pytest.mark.filterwarnings("ignore:The epoch parameter")  # older torch's, of itself
 def test_a_learners_optimizer_follows_a_warm_up_as_torchs_scheduler_does(mnist):
     class Recording:
         __slots__ = ("lr", "rates")

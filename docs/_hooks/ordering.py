@@ -11,11 +11,13 @@ SECONDS = {
     "deep-networks": 90,
     "handwriting": 80,
     "overfitting": 70,
+    "memory": 55,
     "when-training-goes-wrong": 40,
     "layers": 30,
     "torch-nn": 30,
     "mlp": 25,
     "autograd": 20,
+    "next-letter": 20,
     "one-neuron": 20,
     "softmax-regression": 15,
 }

@@ -7,6 +7,38 @@ A function must leave its inputs unchanged.
 
 from scratchdl.exercises._marking import Verdict
 from scratchdl.exercises._progress import print_progress
+from scratchdl.exercises.assignment_1 import (
+    check_deep_backward,
+    check_deep_forward,
+    check_deep_start,
+    check_hinge_loss,
+    check_nesterov_step,
+    check_training_loop,
+)
+from scratchdl.exercises.assignment_2 import (
+    check_channel_gate,
+    check_depthwise,
+    check_depthwise_layer,
+    check_global_mean,
+    check_group_norm,
+    check_lamb,
+)
+from scratchdl.exercises.assignment_3 import (
+    check_gradient_penalty,
+    check_node_contract,
+    check_node_cross_entropy,
+    check_node_grad,
+    check_node_sigmoid,
+    check_node_sum_to,
+)
+from scratchdl.exercises.assignment_4 import (
+    check_cached_attention,
+    check_rms_norm,
+    check_rotary_attention,
+    check_rotation,
+    check_swiglu,
+    check_windowed_attention,
+)
 from scratchdl.exercises.autograd import (
     check_divide,
     check_log_sum_exp,
@@ -37,6 +69,11 @@ from scratchdl.exercises.forward import (
     check_softmax,
     check_standardise,
 )
+from scratchdl.exercises.letters import (
+    check_fall_back,
+    check_fill_gap,
+    check_temperature_slope,
+)
 from scratchdl.exercises.modules import (
     check_accumulation,
     check_gated_stack,
@@ -58,6 +95,11 @@ from scratchdl.exercises.own_layers import (
     check_prelu,
     check_softmax_layer,
 )
+from scratchdl.exercises.recurrence import (
+    check_fading_mean,
+    check_start_gradient,
+    check_truncated,
+)
 from scratchdl.exercises.regularising import (
     check_l1_penalty,
     check_max_norm,
@@ -73,28 +115,52 @@ __all__ = [
     "check_average_pool",
     "check_bias_gradient",
     "check_binary_cross_entropy",
+    "check_cached_attention",
+    "check_channel_gate",
     "check_cosine_schedule",
     "check_cross_entropy",
+    "check_deep_backward",
+    "check_deep_forward",
+    "check_deep_start",
+    "check_depthwise",
+    "check_depthwise_layer",
     "check_divide",
     "check_expected_accuracy",
+    "check_fading_mean",
+    "check_fall_back",
+    "check_fill_gap",
     "check_finite_difference",
     "check_gated_stack",
+    "check_global_mean",
     "check_gradient_clipping",
+    "check_gradient_penalty",
+    "check_group_norm",
     "check_hidden_delta",
+    "check_hinge_loss",
     "check_huber",
     "check_input_gradient",
     "check_l1_penalty",
+    "check_lamb",
     "check_layer_norm",
     "check_log_sum_exp",
     "check_max_norm",
     "check_momentum_step",
+    "check_nesterov_step",
+    "check_node_contract",
+    "check_node_cross_entropy",
+    "check_node_grad",
+    "check_node_sigmoid",
+    "check_node_sum_to",
     "check_output_delta",
     "check_output_side",
     "check_parabola_gradient",
     "check_prelu",
     "check_relu_backward",
     "check_relu_neuron_gradient",
+    "check_rms_norm",
     "check_rmsprop_step",
+    "check_rotary_attention",
+    "check_rotation",
     "check_saliency",
     "check_shared_weight_gradient",
     "check_sigmoid_derivative",
@@ -102,8 +168,14 @@ __all__ = [
     "check_softmax",
     "check_softmax_layer",
     "check_standardise",
+    "check_start_gradient",
+    "check_swiglu",
     "check_take_rows",
+    "check_temperature_slope",
+    "check_training_loop",
+    "check_truncated",
     "check_weight_gradient",
     "check_when_sure",
+    "check_windowed_attention",
     "print_progress",
 ]

@@ -17,7 +17,7 @@ from scratchdl.exercises._marking import mark
 
 NO_ADVICE = "\nSmallest failing input:\n"
 every_checker = pytest.mark.parametrize(
-    "check", [check for _, check in inspect.getmembers(exercises, inspect.isfunction)]
+    "check", [check for name, check in vars(exercises).items() if name[:6] == "check_"]
 )
 
 

@@ -8,7 +8,7 @@ from scratchdl import exercises
 def by_weighting_each_example(counts, shares):
     truth, answers = torch.ones_like(counts).nonzero().T
     weights = counts[truth, answers] * (shares / counts.sum(dim=1))[truth]
-    return accuracy_score(truth, answers, sample_weight=weights)
+    return accuracy_score(truth.numpy(), answers.numpy(), sample_weight=weights.numpy())
 
 
 def when_sure(is_sure=lambda p, label, t: max(p) >= t, count=len):

@@ -74,7 +74,7 @@ class Capturer:
 
     def _array(self, array: Any, place: str) -> Any:
         try:
-            tensor = array if isinstance(array, Tensor) else torch.tensor(array.copy())
+            tensor = array if isinstance(array, Tensor) else _as_tensor(array)
             copy = tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
         except (TypeError, RuntimeError):  # words in an array, or a sparse tensor
             raise _cannot_save(array, place) from None
@@ -83,6 +83,7 @@ class Capturer:
         return {
             "tensor" if tensor is array else "array": name,
             "kind": f"{tensor.dtype} of shape {tuple(tensor.shape)}",
+            "dtype": str(array.dtype),
             "requires_grad": tensor.requires_grad,
             "order": list(tensor.dim_order()),  # of its memory, which affects rounding
             "on_cpu": tensor.is_cpu,
@@ -131,6 +132,12 @@ class Capturer:
             raise _cannot_save(thing, place)
         nodes = {k: self._node(v, f"{place}.{k}") for k, v in attributes.items()}
         return {"object": name, "attributes": nodes}
+
+
+def _as_tensor(array: Any) -> Tensor:
+    """Older releases of safetensors store no unsigned numbers but bytes."""
+    is_unsigned = array.dtype.kind == "u"
+    return torch.tensor(array.astype(np.int64 if is_unsigned else array.dtype))
 
 
 def _cannot_save(thing: object, place: str) -> TypeError:

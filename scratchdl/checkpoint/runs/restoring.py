@@ -40,9 +40,9 @@ class Restorer:
             case {"tensor": name}:
                 return self._tensor(self._tensors[name], node, live)
             case {"array": name}:
-                values = self._tensors[name].numpy()
+                values = self._tensors[name].numpy().astype(node["dtype"])
                 is_equal = isinstance(live, np.ndarray) and np.array_equal(live, values)
-                return live if is_equal else values.copy()
+                return live if is_equal else values
             case {"generator": state}:
                 state = self._value(state, None, f"{place}.state")
                 opening.set_generator_state(live, state)
