@@ -1,6 +1,5 @@
 """What holds for every checker: no false advice, and no false accusation."""
 
-import inspect
 import itertools
 import math
 import re
