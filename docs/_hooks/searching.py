@@ -1,4 +1,4 @@
-"""The hook that tunes the search index: exact names first, and either spelling."""
+"""The hook for search: either spelling, and what `assets/site/search.js` ranks by."""
 
 import json
 import re
@@ -7,6 +7,8 @@ from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import event_priority
+from mkdocs.structure.files import Files
+from mkdocs.structure.pages import Page
 
 # The site's spelling or word, and the one that a reader may type.
 VARIANTS = {
@@ -18,6 +20,25 @@ VARIANTS = {
     r"^backprop$": "backpropagation",
     r"^convolutions?$": "cnn",
 }
+WORKER = re.compile(r"assets/javascripts/workers/search\..*\.js")
+SECTION = re.compile(r'(?s)<h(\d)[^>]* id="([^"]+)"(.*?)(?=<h\d|\Z)')
+# A lesson sets a term in bold where it defines it. A bold sentence is no term.
+TERM = re.compile(r"<strong>([\w\s'-]+)</strong>")
+
+_terms: dict[str, list[str]] = {}
+
+
+def on_files(files: Files, **_: Any) -> None:
+    (worker,) = (file for file in files if WORKER.fullmatch(file.src_uri))
+    ours = '"use strict";importScripts("../../site/search.js");'
+    worker.content_string = ours + worker.content_string
+
+
+def on_page_content(content: str, page: Page, **_: Any) -> None:
+    for level, anchor, text in SECTION.findall(content):
+        _terms[page.url if level == "1" else f"{page.url}#{anchor}"] = TERM.findall(
+            text
+        )
 
 
 @event_priority(-50)  # after the search plugin has written the index
@@ -29,7 +50,9 @@ def on_post_build(config: MkDocsConfig) -> None:
         fields[f"{field}_variants"] = fields[field]
         for section in index["docs"]:
             section[f"{field}_variants"] = _variants(section[field])
-    _boost_entries(index["docs"])
+    for section in index["docs"]:
+        terms = _terms.get(section["location"], [])
+        section["defines"] = [f"{term} {_variants(term)}" for term in terms]
     path.write_text(json.dumps(index, separators=(",", ":")), encoding="utf-8")
 
 
@@ -38,13 +61,3 @@ def _variants(text: str) -> str:
     rules: Any = VARIANTS.items()
     found = {re.sub(old, new, word) for word in words for old, new in rules}
     return " ".join(sorted(found - words))
-
-
-def _boost_entries(sections: list[dict[str, Any]]) -> None:
-    """A query matches every word that it begins, and rare words score most. So `train`
-    needs a further lift, to stay above `train_epoch` and "Training"."""
-    titles = " ".join(section["title"] for section in sections)
-    for section in sections:
-        if entry := re.match(r"sd\.(?:\w+\.)*(\w+)", section["title"]):
-            begins_another = re.search(rf"(?i)\b{entry[1]}\w", titles)
-            section["boost"] = 30 if begins_another else 5

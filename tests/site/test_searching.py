@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import scratchdl as sd
+from tests.site.project import TUTORIALS, read
 
 NAMES = [
     f"{module.__name__}.{name}"
@@ -41,9 +42,38 @@ def test_each_public_name_is_found_however_it_is_typed(search):
     missed = []
     for name in NAMES:
         bare, written = name.split(".")[-1], name.replace("scratchdl", "sd")
-        for query, among in (written, 2), (f"{bare}()", 3):
+        for query, among in (written, 1), (f"{bare}()", 2), (bare, 3):
             found = search(query)[:among]
             if not any(link.endswith(f"#{name}") for link in found):
+                missed.append(f"{query}: {found}")
+    assert not missed, "\n".join(missed)
+
+
+def test_words_find_the_lesson_and_names_the_reference(search):
+    for query, wanted in {
+        "gradient descent": "/tutorials/one-neuron/",
+        "chain rule": "/tutorials/one-neuron/",
+        "batch norm": "/tutorials/deep-networks/#batch-norm",
+        "learning rate": "/tutorials/when-training-goes-wrong/#5-the-learning-rate",
+        "weight decay": "/tutorials/overfitting/#weight-decay",
+        "dropout": "/tutorials/overfitting/#dropout",
+        "install": "/#get-started",
+        "BatchNorm": "#scratchdl.layers.BatchNorm",
+        "GradientRep": "#scratchdl.GradientReport",
+        "MLP.backprop": "#scratchdl.MLP.backprop",
+    }.items():
+        assert wanted in search(query)[0], query
+
+
+def test_each_lesson_is_found_by_its_title_and_the_terms_that_it_defines(search, site):
+    missed = []
+    for name in TUTORIALS:
+        article = read(site, name).article
+        bold = [term.get_text() for term in article.select("p > strong")]
+        terms = [term for term in bold if re.fullmatch(r"[a-z]+ [a-z]+", term)]
+        for query in dict.fromkeys([article.h1.get_text().rstrip("¶"), *terms]):
+            found = search(query)[:5]  # several lessons may define it
+            if not any(name in link for link in found):
                 missed.append(f"{query}: {found}")
     assert not missed, "\n".join(missed)
 
