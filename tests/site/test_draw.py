@@ -250,10 +250,18 @@ def test_a_stalled_download_is_reported_and_may_still_arrive(phone, name):
     expect(phone.locator("#answer")).to_contain_text("Now draw your own.")
 
 
-def test_without_the_test_digits_one_can_still_draw(phone):
-    phone.route("**/test-digits.*", lambda route: route.abort())
+@pytest.mark.parametrize("words", ["the connection failed", "the file is damaged"])
+def test_without_the_test_digits_one_can_still_draw(phone, site, words):
+    body = bytearray((site / "models" / "test-digits.safetensors").read_bytes())
+    body[len(body) // 2] ^= 1
+    phone.route(
+        "**/test-digits.*",
+        lambda route: (
+            route.fulfill(body=bytes(body)) if "damaged" in words else route.abort()
+        ),
+    )
     phone.goto("./draw/")
-    expect(phone.locator("#test-note")).to_contain_text("the connection failed")
+    expect(phone.locator("#test-note")).to_contain_text(words)
     expect(phone.locator("#next")).to_be_disabled()
     draw(phone, RING)
     expect(phone.locator("#answer")).to_have_text("It reads 0.")

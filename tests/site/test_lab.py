@@ -1,4 +1,5 @@
 import json
+import re
 from urllib.parse import quote
 
 import pytest
@@ -98,6 +99,60 @@ def test_the_address_holds_the_settings(page):
     curve = page.locator("polyline.trainLoss").get_attribute("points").split()
     assert len(curve) > 2, "the loss should be seen to climb"
     expect(page.locator("#lab-layers")).not_to_contain_text("overflow")
+
+
+@pytest.mark.parametrize("address", ["", "data=xor&epochs=2", "no-hidden-layer"])
+def test_a_link_within_the_page_keeps_the_settings_and_the_run(page, address):
+    open_lab(page, address, "Untrained" if address else "Done")
+    page.click("#lab-step" if address else "#lab-reset")
+    page.click("#lab-step")
+    expect(page.locator("#lab-steps")).to_have_text("2" if address else "1")
+    steps, shared = number(page, "steps"), page.url
+    for link, heading in (".md-skip", "h1"), ("#speed .headerlink", "#speed"):
+        page.locator(link).press("Enter")
+        expect(page.locator(heading)).to_be_in_viewport()
+        expect(page).to_have_url(shared + ("" if address else page.url.split("#")[1]))
+        page.go_back()
+        expect(page).to_have_url(shared)
+        page.wait_for_timeout(200)  # for a restart to show, if there were one
+        assert number(page, "steps") == steps
+
+
+def test_no_menu_discards_settings_for_good(page):
+    open_lab(page, mine := "data=spirals&depth=3&lr=0.1")
+    data = page.get_by_label("Data", exact=True)
+    data.press("ArrowDown")
+    expect(page).to_have_url(re.compile("#data=mnist$"))
+    data.press("ArrowUp")
+    assert page.url.endswith(mine)
+    for menu in data, page.get_by_label("Preset"):
+        menu.press("ArrowDown")
+        expect(page.get_by_label("Hidden layers")).not_to_have_value("3")
+        page.go_back()
+        expect(page.get_by_label("Hidden layers")).to_have_value("3")
+        assert page.url.endswith(mine)
+
+
+def test_a_presets_link_works_when_it_is_already_in_the_address(page):
+    open_lab(page, "vanishing")
+    page.click("#lab-step")
+    wait_for(page, "Paused")
+    page.get_by_role("link", name="Vanishing gradient").click()
+    wait_for(page, "Untrained")
+    expect(page.locator("#lab-train")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(("button", "data"), [("train", "xor"), ("step", "mnist")])
+def test_on_a_phone_training_brings_the_result_into_view(page, button, data):
+    page.set_viewport_size({"width": 360, "height": 640})
+    open_lab(page, f"data={data}&epochs=1")
+    page.get_by_label("Learning rate").evaluate("menu => menu.scrollIntoView()")
+    picture = page.locator("#lab-plane" if data == "xor" else "#lab-answers")
+    expect(picture).not_to_be_in_viewport()
+    page.tap(f"#lab-{button}")
+    expect(picture).to_be_in_viewport(ratio=1)
+    bar = page.locator(".lab-bar").bounding_box()
+    assert page.locator("#lab-accuracy").bounding_box()["y"] >= bar["y"] + bar["height"]
 
 
 def test_a_bad_address_is_explained_and_stays_text(page):
@@ -206,21 +261,44 @@ def test_no_data_set_is_over_1_2_megabytes(site):
 
 
 def test_a_failed_download_is_reported_and_tried_again(browser, url, site):
-    start = (site / "lab" / "data" / "xor.safetensors").read_bytes()[:5000]
+    whole = (site / "lab" / "data" / "xor.safetensors").read_bytes()
     replies = [
         lambda route: route.fulfill(status=404),
-        lambda route: route.fulfill(body=start),
+        lambda route: route.fulfill(body=whole[:5000]),
         lambda route: route.abort(),
+        lambda route: route.fulfill(body=whole[:5000] + bytes(4) + whole[5004:]),
         lambda route: route.continue_(),
     ]
     with browser.new_context(base_url=url) as context:
         context.route("**/xor.*", lambda route: replies.pop(0)(route))
         page = context.new_page()
         open_lab(page, "data=xor&epochs=1", "XOR could not be loaded")
-        for words in ("answered 404", "cut short", "the connection failed"):
+        for words in ("answered 404", "cut short", "connection failed", "damaged"):
             wait_for(page, words)
             page.click("#lab-train")
         wait_for(page, "Done")
+
+
+@pytest.mark.parametrize("script", ["page.js", "charts.js", "worker.js", "run.js"])
+def test_a_script_that_is_missing_or_hangs_is_reported(browser, url, script):
+    held, pattern = [], f"**/assets/lab/{script}"
+    with browser.new_context(base_url=url) as context:
+        page = context.new_page()
+        context.route(pattern, lambda route: route.fulfill(status=404))
+        page.goto("./lab/#data=xor")
+        expect(
+            page.get_by_text(re.compile("could not be (run|loaded)"))
+        ).to_be_visible()
+
+        page.clock.install()
+        context.route(pattern, lambda route: held.append(route))
+        with context.expect_event("request", lambda request: script in request.url):
+            page.reload(wait_until="domcontentloaded")
+        page.clock.fast_forward(10_000)
+        expect(page.get_by_text("has not arrived yet")).to_be_visible()
+        held[0].continue_()
+        wait_for(page, "Untrained")
+        expect(page.get_by_text("has not arrived yet")).to_be_hidden()
 
 
 def test_a_silent_download_shows_progress_and_is_given_up(page):

@@ -2,7 +2,7 @@
 
 /** @import { Tensor } from "../engine/tensor.js" */
 
-import { decode } from "../engine/safetensors.js";
+import { decodeWhole } from "../engine/download.js";
 import { row, zeros } from "../engine/tensor.js";
 
 /** @typedef {{ X: Tensor, labels: Float32Array }} Examples */
@@ -71,7 +71,7 @@ async function download(url, onProgress) {
 
 /** @param {ArrayBuffer} file */
 async function unpack(file) {
-  const { tensors, metadata } = decode(file);
+  const { tensors, metadata } = await decodeWhole(file);
   const { counts, classes } = JSON.parse(metadata.about);
   const labels = tensors.labels.data;
   const all = { X: tensors.points ?? (await cutSheet(tensors.sheet, labels.length)), labels };

@@ -49,7 +49,7 @@ export function diagnose({ scale, depth, data, loss, activation, dropout }, now,
   }
   const lowest = Math.min(...history.map(({ heldOutLoss }) => heldOutLoss));
   if (now.heldOutLoss > 1.25 * lowest && now.trainLoss < now.heldOutLoss / 10 && lowest > 0.1) {
-    return "Overfitting: the training loss is tiny, but the held-out loss has risen from its lowest. Try more examples, or fewer epochs.";
+    return "Overfitting: the training loss is tiny, but the held-out loss has risen from its lowest. Try more examples, for fewer epochs.";
   }
   if (!now.ended) return "";
   if (depth === 0 && now.plane && data !== "blobs") {

@@ -18,13 +18,17 @@ export function buildForm(onChange) {
   });
 
   let shown = defaults();
+  /** @type {Map<boolean, Settings>} What suits points does not suit images, so each keeps its own. */
+  const latest = new Map();
   form.onchange = () => {
     const { settings } = fromAddress(menus.map(({ name, value }) => `${name}=${value}`).join("&"));
-    // What suits points does not suit images, so each kind starts from its own defaults.
-    onChange(isImages(settings.data) === isImages(shown.data) ? settings : defaults(settings.data));
+    const { data } = settings;
+    if (isImages(data) === isImages(shown.data)) onChange(settings);
+    else onChange({ ...(latest.get(isImages(data)) ?? defaults(data)), data });
   };
   return (settings, available = Infinity) => {
     shown = settings;
+    latest.set(isImages(settings.data), settings);
     NAMES.forEach((name, i) => {
       const { choices, numbers = [] } = SETTINGS[name];
       const most = name === "examples" ? available : Infinity;

@@ -1,18 +1,20 @@
-// The lab's buttons and address.
+// The lab's buttons.
 
 /** @import { Measures } from "./measure.js" */
 /** @import { Settings } from "./settings.js" */
 /** @import { Session } from "./views.js" */
 
 import { find, make, say } from "../dom.js";
+import { followAddress, writeAddress } from "./address.js";
 import { buildForm } from "./form.js";
 import { pythonScript } from "./python.js";
-import { defaults, fromAddress, SETTINGS, toAddress } from "./settings.js";
+import { defaults, fromAddress, isImages, SETTINGS, toAddress } from "./settings.js";
 import { Trainer } from "./trainer.js";
 import { showRun } from "./views.js";
 
 const FRAME_MILLISECONDS = 50; // or a small network would be done before anyone saw it learn
 const CALM_MILLISECONDS = 2000; // between pictures, for a reader who asks for less motion
+const SLOW_MILLISECONDS = 10_000;
 
 const button = (/** @type {string} */ id) => find(`#lab-${id}`, HTMLButtonElement);
 const lab = find("#lab", HTMLElement);
@@ -33,7 +35,7 @@ const trainer = new Trainer((name, bytes, total) => {
   if (name === settings.data && total) progress.value = bytes / total;
 });
 const showSettings = buildForm((chosen) => {
-  history.replaceState(null, "", `#${toAddress(chosen)}`);
+  writeAddress(toAddress(chosen), isImages(chosen.data) !== isImages(settings.data));
   showFaults([]);
   start(chosen);
 });
@@ -65,6 +67,10 @@ function start(chosen) {
   progress.removeAttribute("value");
   progress.hidden = false;
   showButtons();
+  setTimeout(() => {
+    if (settings !== mine || progress.hidden) return;
+    tell(`${name} has not arrived yet. Wait, or check your connection and reload.`);
+  }, SLOW_MILLISECONDS);
 
   starting = trainer.ask("start", mine).then(
     (about) => {
@@ -137,19 +143,22 @@ function pause() {
   show("Paused.");
 }
 
-/** The address holds settings, a preset's name, or a heading's, which changes nothing. */
-function readAddress() {
-  const address = location.hash.slice(1);
-  const named = document.getElementById(address);
-  const preset = named instanceof HTMLOptionElement ? named.value : null;
-  if (named && !preset) return false;
-  const { settings, faults } = fromAddress(preset ?? address);
+/** @param {string} address Settings, or a preset's name. */
+function open(address) {
+  const { settings, faults } = fromAddress(presets.namedItem(address)?.value ?? address);
   showFaults(faults);
   start(settings);
   if (!address) train(false); // so that the page opens on a finished run
-  return true;
 }
 
+/** On a phone the buttons follow the reader down the page, away from what they change. */
+function bringResultIntoView() {
+  const isFollowing = getComputedStyle(find(".lab-bar", Element)).position === "sticky";
+  const isOnCharts = find(".lab-charts", Element).getBoundingClientRect().top < innerHeight / 2;
+  if (isFollowing && !isOnCharts) find(".lab-result", Element).scrollIntoView({ block: "nearest" });
+}
+
+for (const id of ["train", "step"]) button(id).addEventListener("click", bringResultIntoView);
 button("train").onclick = () => (training ? pause() : train(true));
 button("reset").onclick = () => start(settings);
 button("step").onclick = async () => {
@@ -173,15 +182,11 @@ button("download").onclick = async () => {
   make("a", { download, href: URL.createObjectURL(await trainer.ask("save")) }).click();
 };
 presets.onchange = () => {
-  history.replaceState(null, "", `#${presets.selectedOptions[0].id}`);
-  readAddress();
+  const { id } = presets.selectedOptions[0];
+  writeAddress(id, true);
+  open(id);
 };
-addEventListener("hashchange", () => {
-  if (readAddress()) scrollTo(0, 0);
-});
 
+find("#lab-loading", Element).remove();
 lab.hidden = false;
-if (!readAddress()) {
-  start(defaults());
-  train(false);
-}
+followAddress(open);
