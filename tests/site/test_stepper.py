@@ -124,6 +124,20 @@ def test_every_step_is_right_before_and_after_a_change(page, stepper):
     assert_right(stepper.evaluate(EVERY_STEP), given)
 
 
+@pytest.mark.parametrize(
+    ("name", "typed"), [("X_1", "255"), ("lr", "2e3"), ("b1_2", "")]
+)
+def test_a_refused_number_leaves_the_one_before_it(page, stepper, name, typed):
+    given, field = given_on(page), stepper.locator(f"[name={name}]")
+    stepper.get_by_text("Change the numbers").click()
+    field.clear()
+    field.press_sequentially(typed)  # whose beginning is allowed
+    expect(stepper.get_by_role("alert")).to_contain_text(f"stays {given[name]:g}.")
+    assert_right(stepper.evaluate(EVERY_STEP), given)
+    field.blur()
+    assert float(field.input_value()) == given[name]
+
+
 def test_the_keyboard_goes_round_and_print_gets_the_static_version(page, stepper):
     def lit(kind):
         parts = stepper.locator(f"g.{kind}").all()

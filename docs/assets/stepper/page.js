@@ -13,6 +13,8 @@ const worked = find("#worked", HTMLElement);
 const original = JSON.parse(find("#worked-given", HTMLElement).textContent);
 const steps = cutIntoSteps(worked);
 let given = { ...original };
+/** The numbers before this edit. Typing a refused 255 passes through 25, which nobody chose. */
+let settled = given;
 let position = 0;
 
 /** @param {string} name As `W2_12`, which is written (W₂)₁₂. */
@@ -40,7 +42,7 @@ const nudged = make("select", { ariaLabel: "Parameter to nudge" });
 const nudgeResult = make("p", { className: "nudge-result", role: "status" });
 const fault = make("p", { role: "alert" });
 const fields = ["X_1", "X_2", "lr", ...PARAMETERS].map((name) =>
-  make("input", { name, type: "number", step: "any", oninput: readFields }),
+  make("input", { name, type: "number", step: "any", oninput: readFields, onchange: settle }),
 );
 
 /** @param {number} to */
@@ -75,17 +77,25 @@ function goAgain() {
 /** @param {Numbers} numbers */
 function restart(numbers) {
   given = { ...numbers };
-  for (const field of fields) field.value = String(given[field.name]);
+  settle();
   fault.textContent = "";
   go(0);
 }
 
+/** Each field shows the number that the sums use. */
+function settle() {
+  settled = given;
+  for (const field of fields) field.value = String(given[field.name]);
+}
+
 function readFields() {
+  given = { ...settled };
   fault.textContent = "";
   for (const { name, valueAsNumber: value } of fields) {
     const lowest = name === "lr" ? 0 : -LARGEST;
+    const rule = `${symbol(name)} must be a number from ${lowest} to ${LARGEST}`;
     if (value >= lowest && value <= LARGEST) given[name] = value;
-    else fault.textContent = `${symbol(name)} must be a number from ${lowest} to ${LARGEST}.`;
+    else fault.textContent = `${rule}, so it stays ${given[name]}.`;
   }
   go(position);
 }
