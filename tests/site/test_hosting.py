@@ -4,13 +4,14 @@ import re
 import shlex
 import sysconfig
 import venv
+from zipfile import ZipFile
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
 
 from tests.site.host import host
-from tests.site.project import REPO_URL, commit_all, python, read
+from tests.site.project import PAGES, REPO_URL, commit_all, python, read
 from tests.site.toy import toy_project
 
 HOME = "# Home\n\n{{ install_advice }}\n\n`pip install {{ install_source }}`\n"
@@ -93,6 +94,27 @@ def test_from_a_disk_links_work_and_the_page_says_how_to_serve_it(tab, site, url
     expect(tab.get_by_text("Loading the network")).to_be_hidden()
     tab.goto(url)
     expect(notice).to_be_hidden()
+
+
+def test_from_a_disk_a_download_button_says_where_its_file_is(tab, site):
+    tab.goto(address := (site / "tutorials/mlp/index.html").as_uri())
+    for kind, name in ("notebook", "mlp.ipynb"), ("script", "mlp.py"):
+        tab.get_by_role("link", name=f"Download {kind}").click()
+        expect(tab.get_by_text(str(site / "downloads" / name))).to_be_visible()
+        expect(tab).to_have_url(address)
+
+
+def test_a_page_that_names_an_example_offers_it(site, reader_settings, tmp_path):
+    ZipFile(site / "downloads/examples.zip").extractall(tmp_path)
+    named = set()
+    for name in PAGES:
+        article = read(site, name).article
+        if scripts := re.findall(r"\bexamples/\w+\.py", article.get_text()):
+            assert article.select("a[href$='downloads/examples.zip']"), name
+            named.update(scripts)
+    assert named and all((tmp_path / script).is_file() for script in named)
+    done = python("examples/mnist_record.py", "-h", cwd=tmp_path, **reader_settings)
+    assert "--validate" in done.stdout
 
 
 def test_the_builds_last_line_says_how_to_read_the_site(unaddressed):
