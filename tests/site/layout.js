@@ -1,5 +1,6 @@
 // What a reader could not read on this page at this width: a list of faults.
 () => {
+  const HAT_GAP = 0.2; // in ems, from the top of the bar
   const faults = [];
   const all = (selector) =>
     [...document.querySelectorAll(`article ${selector}`)].filter((e) => e.checkVisibility());
@@ -35,6 +36,14 @@
     const [over, under] = [accent, accent.previousElementSibling].map((e) => e.clientWidth);
     if (over < 0.8 * under) fault("a line is too short for what it covers", accent.parentElement);
   }
+  for (const accent of all(":is(msqrt, mover:has(> .bar)) mover[accent] > mo:not(.bar)")) {
+    const bar = accent.closest("msqrt, mover:has(> .bar)");
+    const gap = accent.getBoundingClientRect().top - bar.getBoundingClientRect().top;
+    if (gap < HAT_GAP * parseFloat(getComputedStyle(bar).fontSize)) fault("a hat meets a bar", bar);
+  }
+  for (const control of innerWidth < 640 ? all(":is(.md-button, select, input:not([type=radio]))") : []) {
+    if (control.offsetHeight < 44) fault("too low for a finger", control);
+  }
   for (const element of all(":is(h1, h2, h3, h4, td, :not(pre) > code):not(.highlighttable *)")) {
     for (const [word, boxes] of matches(element, /\w+/g)) {
       if (wraps(boxes)) fault("a word is broken", word);
@@ -64,5 +73,20 @@
     if (image.naturalWidth < 1.9 * image.clientWidth) faults.push(`blurred: ${image.src}`);
     if (getComputedStyle(image).filter !== "none") faults.push(`recoloured: ${image.src}`);
   }
+
+  // With this margin, whatever may wrap after inline code or maths does.
+  const atoms = all(":is(p, li, td) :is(:not(pre) > code, span.maths > math)");
+  for (const atom of atoms) atom.style.marginRight = "200vw";
+  for (const atom of atoms) {
+    let outer = atom;
+    while (!outer.nextSibling && outer.parentElement.matches("a, span, strong, em")) outer = outer.parentElement;
+    if (!/^[.,;:?)']/.test(outer.nextSibling?.data ?? "")) continue;
+    const mark = new Range();
+    mark.setStart(outer.nextSibling, 0);
+    mark.setEnd(outer.nextSibling, 1);
+    const isBeside = mark.getBoundingClientRect().right > atom.getBoundingClientRect().right + innerWidth;
+    if (!isBeside) fault("punctuation may wrap alone", outer);
+  }
+  for (const atom of atoms) atom.style.marginRight = "";
   return faults;
 };
