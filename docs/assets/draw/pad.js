@@ -2,7 +2,7 @@
 
 /** @import { Stroke } from "./strokes.js" */
 
-import { contextOf } from "./pictures.js";
+import { contextOf, wipe } from "./pictures.js";
 import { trace, withoutSpecks } from "./strokes.js";
 
 const PEN = 28;
@@ -78,7 +78,7 @@ export class Pad {
 
   #changed() {
     const digit = withoutSpecks(this.strokes, PEN);
-    contextOf(this.canvas).reset();
+    wipe(this.canvas);
     this.#paint(this.strokes, "silver");
     this.#paint(digit, "black");
     this.onChange(digit);

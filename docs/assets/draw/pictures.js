@@ -16,6 +16,8 @@ const GAP_COLOUR = "#bcd";
 /** @param {HTMLCanvasElement} canvas */
 export const contextOf = (canvas) =>
   /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+/** @param {HTMLCanvasElement} canvas */
+export const wipe = (canvas) => contextOf(canvas).clearRect(0, 0, canvas.width, canvas.height);
 const canvas = (/** @type {string} */ id) => find(`#${id}`, HTMLCanvasElement);
 
 const bars = Array.from({ length: 10 }, (_, digit) => {
@@ -77,7 +79,7 @@ export function showPictures(pixels, { maps, probabilities, evidence }) {
 }
 
 export function clearPictures() {
-  for (const id of ["input", "evidence", "maps-1", "maps-2"]) contextOf(canvas(id)).reset();
+  for (const id of ["input", "evidence", "maps-1", "maps-2"]) wipe(canvas(id));
   for (const { fill, percent } of bars) {
     fill.style.height = "0";
     percent.textContent = "";

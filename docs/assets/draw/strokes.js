@@ -56,7 +56,8 @@ export function trace(context, strokes, width) {
  * @param {number[]} centre
  */
 function render(strokes, scale, [x, y]) {
-  sheet.reset();
+  sheet.resetTransform();
+  sheet.clearRect(0, 0, SIDE, SIDE);
   // The point (x, y) lands in the middle of pixel (14, 14).
   sheet.setTransform(scale, 0, 0, scale, 14.5 - scale * x, 14.5 - scale * y);
   trace(sheet, strokes, PEN / scale);

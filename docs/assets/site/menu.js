@@ -23,7 +23,9 @@
     opener.ariaExpanded = String(drawer.checked);
     /** @type {NodeListOf<HTMLElement>} */
     const stops = menu.querySelectorAll("a, [tabindex='0']");
-    const first = [...stops].find((stop) => stop.checkVisibility({ visibilityProperty: true }));
+    const first = [...stops].find(
+      (stop) => stop.getClientRects().length && getComputedStyle(stop).visibility === "visible",
+    );
     (drawer.checked && first ? first : opener).focus({ preventScroll: true });
   };
   drawer.addEventListener("change", moveFocus);
