@@ -17,6 +17,9 @@ OVERLINE = (
     '<mo stretchy="true">\u0332</mo></mover>',
     '<mo class="bar">\u0305</mo></mover>',
 )
+# site.css raises hats and pads them, but Firefox fits a root's bar to the ink alone.
+ROOT_OVER_HAT = re.compile(r"<msqrt>(?=(?:(?!</msqrt>).)*<mover accent)")
+STRUT = '<mspace height="0.95em"></mspace>'
 
 
 def on_page_content(content: str, page: Page, **_: Any) -> str:
@@ -30,7 +33,7 @@ def on_page_content(content: str, page: Page, **_: Any) -> str:
             )
         except LatexError as error:
             raise PluginError(f"{page.file.src_uri}: {latex!r}: {error}") from None
-        mathml = mathml.replace(*OVERLINE)
+        mathml = ROOT_OVER_HAT.sub(f"<msqrt>{STRUT}", mathml.replace(*OVERLINE))
         if tag == "span":
             return f'<span class="maths">{mathml}</span>'
         return f'<div class="maths">{_breakable(mathml)}</div>'

@@ -1,6 +1,6 @@
 // What a reader could not read on this page at this width: a list of faults.
 () => {
-  const HAT_GAP = 0.2; // in ems, from the top of the bar
+  const HAT_GAP = 0.27; // in ems, from the top of the bar
   const faults = [];
   const all = (selector) =>
     [...document.querySelectorAll(`article ${selector}`)].filter((e) => e.checkVisibility());

@@ -17,6 +17,12 @@ TOO_NEW = r"\.reset\(\)|checkVisibility|(?<!-webkit-user-select: none;) user-sel
 BOXES = """return [...document.querySelectorAll(arguments[0])].map((element) =>
   [...element.children].map((child) => child.getBoundingClientRect().toJSON()))"""
 
+HAT_GAPS = """return [...document.querySelectorAll("p msqrt mover > mo")].map((hat) => {
+  const root = hat.closest("msqrt");
+  const gap = hat.getBoundingClientRect().top - root.getBoundingClientRect().top;
+  return gap / parseFloat(getComputedStyle(root).fontSize);
+})"""
+
 
 def program(name):
     folders = f"{ROOT / '.cache/tools/bin'}{os.pathsep}{os.environ['PATH']}"
@@ -70,9 +76,11 @@ def wait_for(driver, selector, words):
 
 
 def check_maths(driver, url):
-    driver.get(f"{url}tutorials/one-neuron/")
+    driver.get(f"{url}tutorials/deep-networks/")
     fractions = driver.execute_script(BOXES, "div.maths mfrac:not(details *)")
     assert fractions and all(0 < a["height"] <= b["y"] - a["y"] for a, b in fractions)
+    gaps = driver.execute_script(HAT_GAPS)
+    assert gaps and min(gaps) > 0.2
 
 
 def check_search(driver, url):
