@@ -118,7 +118,7 @@ def images(
         labels: True class indices or names, shape `(n,)`.
         predictions: Predicted ones, shape `(n,)`.
         classes: Names to show in place of the indices.
-        columns: Images in a row.
+        columns: Images in a row. Fewer leave room for larger labels.
 
     Examples:
         >>> _, test_set = sd.load_mnist(sample=True)
@@ -129,17 +129,18 @@ def images(
     tiles = _tiles(images)
     true, said = (_names(i, classes, len(tiles)) for i in (labels, predictions))
     lowest, highest = min(0, float(tiles.min())), max(1, float(tiles.max()))
-    title_lines = bool(true) + bool(said)
-    with _grid(len(tiles), columns, title_lines) as (figure, grid):
+    titles = list(said or true)
+    wrong = [i for i in range(len(tiles)) if true and said and true[i] != said[i]]
+    for i in wrong:
+        titles[i] += f"\n(true: {true[i]})"
+    with _grid(len(tiles), columns, titles) as (figure, grid):
         for i, (axes, tile) in enumerate(zip(grid, tiles, strict=True)):
             shown = (tile - lowest) / (highest - lowest)
             axes.imshow(
                 shown.numpy(), cmap="gray_r", vmin=0, vmax=1, interpolation="nearest"
             )
-            if true and said and true[i] != said[i]:
-                _title(axes, f"{said[i]}\n(true: {true[i]})", colour="#b34700")
-            elif said or true:
-                _title(axes, (said or true)[i])
+            if i in wrong:
+                axes.title.set_color("#b34700")
     return figure
 
 
@@ -176,15 +177,15 @@ def weights(
             "Show one channel at a time, such as weights[:, 0]."
         )
     tiles = _tiles(weights)
-    titles = None if titles is None else list(titles)
+    titles = None if titles is None else [str(title) for title in titles]
     if titles is not None and len(titles) != len(tiles):
         raise ValueError(f"Got {len(titles)} titles for {len(tiles)} units.")
     limit = float(tiles.abs().max()) or 1.0  # one scale for all, centred on zero
     is_colour = tiles.dim() == 4
     if is_colour:  # imshow ignores vmin and vmax for colours, and clips to [0, 1]
         tiles = 0.5 + tiles / (2 * limit)
-    with _grid(len(tiles), columns, int(titles is not None)) as (figure, grid):
-        for i, (axes, tile) in enumerate(zip(grid, tiles, strict=True)):
+    with _grid(len(tiles), columns, titles or [], share=0.82) as (figure, grid):
+        for axes, tile in zip(grid, tiles, strict=True):
             image = axes.imshow(
                 tile.numpy(),
                 cmap="gray" if is_colour else "RdBu_r",
@@ -192,8 +193,6 @@ def weights(
                 vmax=limit,
                 interpolation="nearest",
             )
-            if titles is not None:
-                _title(axes, str(titles[i]))
         label = "weight in each channel" if is_colour else "weight"
         figure.colorbar(image, ax=grid, label=label, shrink=0.85, fraction=0.04)
     return figure
@@ -332,22 +331,34 @@ def _figure(
 
 @contextmanager
 def _grid(
-    count: int, columns: int, title_lines: int
+    count: int, columns: int, titles: list[str], share: float = 0.94
 ) -> Iterator[tuple[Figure, list[Any]]]:
+    """A title may take up `share` of its column's width."""
     columns = max(1, min(columns, count))
     rows, side = math.ceil(count / columns), min(1.3, _WIDTH / columns)
-    height = rows * (0.95 * side + 0.19 * title_lines)
+    size = _title_size(titles, share * 72 * side)
+    lines = max((title.count("\n") + 1 for title in titles), default=0)
+    height = rows * (0.95 * side + lines * size / 50)
     with _figure(rows, columns, height=height, width=side * columns) as (figure, grid):
         for axes in grid[count:]:
             axes.remove()
         for axes in grid[:count]:
             axes.set(xticks=[], yticks=[])
             axes.spines[:].set(visible=True, color="#cccccc")
+        for axes, title in zip(grid, titles, strict=False):
+            axes.set_title(title, size=size, color="black", pad=5, parse_math=False)
         yield figure, grid[:count]
 
 
-def _title(axes: Any, text: str, colour: str = "black") -> None:
-    axes.set_title(text, fontsize=9, color=colour, pad=3, parse_math=False)
+def _title_size(titles: list[str], room: float) -> float:
+    """In points, as large as fits: a phone shows a figure at half its size."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    font, measure = FontProperties(size=1), text_to_path.get_text_width_height_descent
+    lines = {line for title in titles for line in title.splitlines()}
+    widest = max([1, *(measure(line, font, ismath=False)[0] for line in lines)])
+    return max(9, min(14, room / widest))
 
 
 def _tiles(batch: Tensor) -> Tensor:

@@ -22,6 +22,26 @@ def test_weights_share_one_scale_centred_on_zero():
     assert tiles[0].get_array().tolist() == [[1, 2], [3, -4]]
 
 
+@pytest.mark.parametrize(
+    ("draw", "least"),
+    [
+        (lambda X, y: sd.plots.images(X, y, y.flip(0)), 10),
+        (lambda X, y: sd.plots.images(X, y, y.flip(0), columns=8), 9),
+        (lambda X, y: sd.plots.images(X, ["Ankle boot"] * 10), 9),
+        (lambda X, y: sd.plots.weights(X, ["Ankle boot"] * 10), 9),
+    ],
+)
+def test_a_grids_titles_can_be_read_on_a_phone_and_stay_apart(draw, least):
+    figure = draw(torch.ones(10, 1, 4, 4), torch.arange(10))
+    figure.draw_without_rendering()
+    titles = [axes.title for axes in figure.axes[:10]]
+    pixels_a_point = 328 / (72 * figure.get_figwidth())  # on a screen 360 wide
+    assert min(title.get_size() for title in titles) * pixels_a_point >= least
+    boxes = [title.get_window_extent() for title in titles]
+    others = boxes + [axes.bbox for axes in figure.axes]
+    assert [box.count_overlaps(others) for box in boxes] == [1] * 10
+
+
 def test_true_classes_are_the_rows_of_the_confusion_matrix():
     axes = sd.plots.confusion_matrix(torch.tensor([[0, 5], [0, 0]])).axes[0]
     assert [(t.get_position(), t.get_text()) for t in axes.texts] == [((1, 0), "5")]
