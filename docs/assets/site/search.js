@@ -11,7 +11,8 @@
    * @property {number} score
    */
   const [SETUP, QUERY, RESULT] = [0, 2, 3]; // the theme's kinds of message
-  const [NAMED, HEADED, DEFINED, BEGUN, MENTIONED] = [50, 40, 30, 20, 10];
+  // The ranks. The theme's own score only breaks ties.
+  const [NAMED, TAUGHT, DEFINED, COVERED, BEGUN, MENTIONED] = [60, 50, 40, 30, 20, 10];
 
   /** @type {Map<string, Section>} With all of their text, where a result has only an extract. */
   const sections = new Map();
@@ -39,10 +40,11 @@
     const [, path] = location.split("#scratchdl");
     const mentions = text.split(plain(query).trimEnd()).length - 1;
     if (path) return rankName(`.sd${path}`) || Math.min(mentions, 1);
-    const lesson = location.startsWith("tutorials/") ? 1 : 0;
-    if (hasEveryWord(`${title} ${title_variants}`)) return HEADED + lesson;
-    const isExact = defines.some((term) => plain(term).startsWith(plain(query)));
-    if (defines.some(hasEveryWord)) return DEFINED + lesson + (isExact ? 2 : 0);
+    const isLesson = location.startsWith("tutorials/");
+    const isHeaded = hasEveryWord(`${title} ${title_variants}`);
+    if (isLesson && isHeaded) return TAUGHT;
+    if (isLesson && defines.some((term) => plain(term).startsWith(plain(query)))) return DEFINED;
+    if (isHeaded || (isLesson && defines.some(hasEveryWord))) return COVERED;
     return mentions && MENTIONED + Math.min(mentions, 9);
   };
 
