@@ -11,6 +11,7 @@ import scratchdl as sd
 from tests.site.project import python
 
 PATIENT = {"timeout": 90_000}
+HAS_ADDRESS = "(address) => location.hash.slice(1) === address"
 STALLED_DOWNLOAD = """async () => {
     const { loadData } = await import("../assets/lab/data.js");
     loadData("mnist").catch((error) => { document.title = error.message; });
@@ -104,18 +105,17 @@ def test_the_address_holds_the_settings(page):
 @pytest.mark.parametrize("address", ["", "data=xor&epochs=2", "no-hidden-layer"])
 def test_a_link_within_the_page_keeps_the_settings_and_the_run(page, address):
     open_lab(page, address, "Untrained" if address else "Done")
-    page.click("#lab-step" if address else "#lab-reset")
+    page.click("#lab-reset")
     page.click("#lab-step")
-    expect(page.locator("#lab-steps")).to_have_text("2" if address else "1")
-    steps, shared = number(page, "steps"), page.url
-    for link, heading in (".md-skip", "h1"), ("#speed .headerlink", "#speed"):
+    expect(page.locator("#lab-steps")).to_have_text("1")
+    for link, heading in (".md-skip", "the-lab"), ("#speed .headerlink", "speed"):
         page.locator(link).press("Enter")
-        expect(page.locator(heading)).to_be_in_viewport()
-        expect(page).to_have_url(shared + ("" if address else page.url.split("#")[1]))
+        expect(page.locator(f"#{heading}")).to_be_in_viewport()
+        page.wait_for_function(HAS_ADDRESS, arg=address or heading)
         page.go_back()
-        expect(page).to_have_url(shared)
+        page.wait_for_function(HAS_ADDRESS, arg=address)
         page.wait_for_timeout(200)  # for a restart to show, if there were one
-        assert number(page, "steps") == steps
+        assert number(page, "steps") == 1
 
 
 def test_no_menu_discards_settings_for_good(page):
