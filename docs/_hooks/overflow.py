@@ -9,7 +9,7 @@ LONG_NAME = re.compile(r"(?<!</span>)(?<!<pre>)<code>[^<]*[^<\s]{24}[^<]*</code>
 ROW = re.compile(r"(?m)^.*\S  +\S.*$")  # a line that is set in columns
 # A browser may break a line on either side of inline code or maths, even at a comma.
 PUNCTUATED = re.compile(
-    r"(?P<before>[(\[“]*)(?:<(?P<tag>a|autoref|strong|em)\b[^>]*>)?"
+    r"(?s)(?P<before>[(\[“]*)(?:<(?P<tag>a|autoref|strong|em)\b[^>]*>)?"
     r'(?:<code>(?:(?!</code>).)*</code>|<span class="maths">(?:(?!</span>).)*</span>)'
     r"(?(tag)</(?P=tag)>)(?P<after>[^\s<]*)"
 )
