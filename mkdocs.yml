@@ -136,6 +136,8 @@ hooks:
   - docs/_hooks/assignments.py
   - docs/_hooks/stepper.py
   - docs/_hooks/source.py
+  - docs/_hooks/example_scripts.py
+  - docs/_hooks/checksums.py
   - docs/_hooks/maths.py
   - docs/_hooks/reference.py
   - docs/_hooks/overflow.py

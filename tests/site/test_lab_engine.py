@@ -65,7 +65,7 @@ FAILURES = {
     "rate-too-high": ("Diverged", "lr=0.1"),
     "dead-units": ("Dead units", "lr=0.003"),
     "vanishing": ("Vanishing gradient", "activation=relu"),
-    "overfitting": ("Overfitting", "epochs=10"),
+    "overfitting": ("Overfitting", "examples=10000&epochs=5"),
 }
 
 
@@ -74,6 +74,7 @@ def lab(browser, url):
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(f"{url}lab/#data=blobs")
+        page.wait_for_selector("#lab")
         yield page
 
 
@@ -138,7 +139,7 @@ def test_a_preset_fails_as_it_says_and_its_remedy_works(full_data, lab, preset):
     left = "A wild start" if preset == "saturated" else ""
     assert mended[0].partition(":")[0] == left
     if preset == "overfitting":
-        assert mended[2] < 0.9 * held_out_loss
+        assert mended[1] > accuracy + 0.05 and mended[2] < 0.9 * held_out_loss
     else:
         assert mended[1] > accuracy + 0.3
 
