@@ -23,6 +23,8 @@ nav:
   - "Part 4: Language":
       - 13. The next letter: tutorials/next-letter.py
       - 14. Memory: tutorials/memory.py
+      - 15. Attention: tutorials/attention.py
+      - 16. A small GPT: tutorials/small-gpt.py
   - The lab: lab.md
   - Draw a digit: draw.md
   - Write with a GPT: write.md

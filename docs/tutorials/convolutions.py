@@ -56,7 +56,8 @@ def show_maps(maps, titles=None, columns=8):
     for index, (axes, A) in enumerate(zip(grid.flat, maps, strict=True)):
         limit = A.abs().max().clamp(min=1e-6)
         axes.imshow(A, cmap="RdBu_r", vmin=-limit, vmax=limit)
-        axes.set(xticks=[], yticks=[], title=titles[index] if titles else "")
+        axes.set(xticks=[], yticks=[])
+        axes.set_title(titles[index] if titles else "", size=13)
     plt.show()
 
 
@@ -461,7 +462,7 @@ sd.plots.images(
     test_set.images[is_wrong],
     test_set.labels[is_wrong],
     answers[is_wrong],
-    columns=9,
+    columns=7,
 )
 plt.show()
 

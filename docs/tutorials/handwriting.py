@@ -91,7 +91,8 @@ one_of_each = [int((labels == digit).nonzero()[0]) for digit in range(10)]
 _, grid = plt.subplots(2, 5, figsize=(6, 2.8))
 for axes, index in zip(grid.flat, one_of_each, strict=True):
     axes.plot(*points[index].T, "o-", markersize=3)
-    axes.set(title=int(labels[index]), xticks=[], yticks=[], ylim=(1.1, -0.1))
+    axes.set(xticks=[], yticks=[], ylim=(1.1, -0.1))
+    axes.set_title(int(labels[index]), size=14)
 plt.show()
 
 # %% [markdown]

@@ -411,9 +411,9 @@ hard for it, since it cannot look for a combination such as "a collar *and* long
 sleeves". Here are its answers for the first test pictures.
 """
 
-# %% alt="Eighteen test pictures under the model's answers. A wrong answer is in orange, with the true class beneath."
-answers = logits(test_set.images[:18], W, b).argmax(dim=1)
-sd.plots.images(*test_set[:18], answers, classes=classes)
+# %% alt="Sixteen test pictures under the model's answers. A wrong answer is in orange, with the true class beneath."
+answers = logits(test_set.images[:16], W, b).argmax(dim=1)
+sd.plots.images(*test_set[:16], answers, classes=classes, columns=4)
 plt.show()
 
 # %% [markdown]

@@ -58,7 +58,7 @@ class MaxPool2d(Layer):
         M_q = torch.empty_like(unclaimed)  # floats multiply far faster than booleans
         pairs = zip(self._pixels(images), self._pixels(grad_images), strict=True)
         for X_q, grad_q in pairs:
-            won = torch.eq(X_q, A, out=M_q) * unclaimed
+            won = torch.eq(X_q, A, out=M_q).mul_(unclaimed)
             grad_q += won  # adds, since windows may overlap
             unclaimed -= won  # so that a later pixel which ties gets nothing
         return channels_first(grad_images)

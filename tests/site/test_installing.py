@@ -1,4 +1,5 @@
 import re
+import shutil
 import zipfile
 
 import pytest
@@ -19,7 +20,16 @@ from small_cnn import train_one
 print(sd.__file__)
 train_set, test_set = sd.load_mnist(sample=True)
 model, _ = train_one(train_set, epochs=2, seed=1)
-print(sd.accuracy(model, test_set))
+accuracy = sd.accuracy(model, test_set)
+
+data = sd.Text("aab" * 50, context=6)
+parts = sd.layers.Embedding(2, 4), sd.layers.LSTM(4, 8), sd.layers.Linear(8, 2)
+writer = sd.Sequential(*parts, seed=1)
+optimizer = sd.Adam(writer.parameters(), lr=0.1)
+sd.train(writer, sd.Batches(data, 4), optimizer, 20, clip=1.0, checkpoint="run")
+assert sd.generate(writer, "aab", 6, temperature=0) == "aab" * 3
+
+print(accuracy)
 print(len(sd.load_fashion_mnist(sample=True)[0].classes))
 """
 
@@ -38,7 +48,7 @@ def site_wheel(site):
 
 
 @pytest.mark.parametrize("source", ["site_wheel", "git_url"])
-def test_an_installed_copy_trains_the_convolutional_network(source, request, tmp_path):
+def test_an_installed_copy_trains_writes_and_marks(source, site, request, tmp_path):
     (target := tmp_path / "packages").mkdir()
     install(request.getfixturevalue(source), target)
     copy_from_project(tmp_path, "examples")
@@ -46,6 +56,11 @@ def test_an_installed_copy_trains_the_convolutional_network(source, request, tmp
     location, *_, accuracy, classes = done.stdout.splitlines()
     assert location.startswith(str(target))
     assert float(accuracy) > 0.9 and classes == "10"
+
+    (tmp_path / "in").mkdir()
+    shutil.copy(site / "downloads/mlp-solutions.ipynb", tmp_path / "in")
+    python(target / "bin/scratchdl", "grade", "in", cwd=tmp_path, PYTHONPATH=target)
+    assert '"right","right","right",3' in (tmp_path / "marks.csv").read_text("utf-8")
 
 
 def test_the_wheel_holds_the_package_alone_and_needs_no_docs_tools(distributions):

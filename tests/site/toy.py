@@ -34,6 +34,9 @@ def load_mnist():
 
 def load_fashion_mnist():
     gate("data")
+
+def load_shakespeare():
+    pass
 """
 PAGE = """# %% [markdown]
 # # A toy
