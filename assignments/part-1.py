@@ -228,7 +228,7 @@ your last four functions. `X` is `(n, d)` and `y` is `(n,)`.
 3. Cut that order into batches of `batch_size`. The last holds what is left, and takes a
    step like any other.
 4. The rate falls in a straight line. If the whole run has $S$ steps, and $s$ are already
-   taken, the next uses $\eta\,(1 - s/S)$.
+   taken, the next uses $\eta\,(1 - s/S)$. Both count the short batches too.
 5. An epoch's loss is the mean over its *examples*, each as it was before its batch's step.
    So a short batch counts for less.
 

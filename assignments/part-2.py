@@ -18,7 +18,8 @@ There are six stages and a training run. You need tutorials 6 to 9.
 - Use tensor operations only: no `torch.optim` or autograd, and nothing from `torch.nn` but
   `pad`. Leave `X` and `G` unchanged.
 - A layer's `forward(X, *, training)` returns its output $A$ and a cache, which is whatever
-  the way back will need. None of these layers depends on `training`.
+  the way back will need. Keep none of that on `self`, where a tensor counts as a
+  parameter. None of these layers depends on `training`.
 - Its `backward(G, cache)` is given $G = \partial L / \partial A$. It sets `.grad` on each
   parameter, and returns $\partial L / \partial X$. $G$ already holds the loss's $1/n$.
 

@@ -15,8 +15,8 @@ There are six stages and a training run. You need tutorials 11 and 12.
 
 - Write each answer in place of `raise NotImplementedError`, and run its cell. The checker
   says what is wrong. Keep the names, and put any helper in the cell that uses it.
-- Use tensor operations only: no `torch.nn`, `torch.softmax` or PyTorch's autograd. Change
-  no node's value in place.
+- Use tensor operations only: no `torch.nn` or PyTorch's autograd. Change no node's value in
+  place.
 
 ## Nodes, and two operations to copy from
 
@@ -87,8 +87,9 @@ print("a rule's result remembers x:", x in slope.inputs)
 
 # %% [markdown]
 r"""
-Nodes have `+`, `-` and `*`, with each other and with numbers, and nothing else. To divide
-by `n`, multiply by `1 / n`.
+Nodes have only `+`, `-` and `*`: with each other, with numbers and with constant tensors.
+To divide by `n`, multiply by `1 / n`. `Node` itself takes a tensor, so write
+`Node(torch.tensor(1.0))`, and not `Node(1.0)`.
 
 A checker compares your value, and then what each rule makes of a node $G$. Last it tries a
 **second gradient**: it calls $S$ half the sum of the squares of those results, and walks
@@ -225,8 +226,8 @@ r"""
 
 Write `grad(output, wanted)`. `output` is a node of shape `()`, and `wanted` is a list of
 nodes. Return a list with the output's gradient for each: **a node** of that node's shape.
-The walk is tutorial 11's. Start with a gradient of 1, visit each node after all that use it,
-and add up the shares. But this time:
+The walk is tutorial 11's. Start with `Node(torch.ones_like(output.value))`, visit each node
+after all that use it, and add up the shares. But this time:
 
 1. **Record it.** Add with `+` on nodes, and undo broadcasting with your `sum_to`.
 2. **Keep nothing on the nodes.** The same graph will be walked again, so hold the gradients
@@ -235,8 +236,9 @@ and add up the shares. But this time:
    zeros.
 4. **Call no rule in vain.** Call an input's rule only if that input is wanted, or was made
    from a wanted node, however long ago. And call it once.
-5. **Use no recursion.** Each gradient's graph is deeper than the last, and Python stops at a
-   few thousand calls. The checker tries a chain of 5,000 nodes.
+5. **Use no recursion.** Each gradient's graph is deeper than the last, and Python stops at
+   about a thousand calls, or a few thousand in a notebook. The checker tries a chain of
+   5,000 nodes.
 
 Get the first three right before you turn to the last two.
 
@@ -247,7 +249,8 @@ Get the first three right before you turn to the last two.
 ??? tip "A hint for the fifth"
     Keep a list as a stack of work to do. When you first take a node from it, put the node
     back with a mark, and put its inputs on top. When the marked node comes up again, all
-    its inputs are in the order, and it can follow them.
+    its inputs are in the order, and it can follow them. Skip an unmarked node that you
+    have already taken: keep a set of those.
 """
 
 

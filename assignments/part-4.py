@@ -15,7 +15,8 @@ There are six stages and a training run. You need tutorials 13 to 16.
   You may use `sd.softmax`, which works along the last axis, and `.sigmoid()`. Leave your
   inputs unchanged.
 - A layer's `forward(X, *, training)` returns its output $A$ and a cache, which is whatever
-  the way back will need. None of these layers depends on `training`.
+  the way back will need. Keep none of that on `self`, where a tensor counts as a
+  parameter. None of these layers depends on `training`.
 - Its `backward(G, cache)` is given $G = \partial L / \partial A$. It sets `.grad` on each
   parameter, and returns $\partial L / \partial X$. $G$ already holds the loss's mean.
 - A layer keeps each argument under its own name: `W_q` as `self.W_q`, and so on.

@@ -1,5 +1,6 @@
 """Naming a mistake, but only one that explains the result on every case."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -45,7 +46,8 @@ def diagnose(
         for mistake in ways if isinstance(ways, list) else [ways]:
             if _explains([attempt(mistake, c) for c in cases], results, expected):
                 return advice
-    with _KeepingDimensions():
+    # The extra axes are ours, and so is any warning that they cause.
+    with _KeepingDimensions(), warnings.catch_warnings(action="ignore"):
         repaired = [attempt(answer, case) for case in cases]
     if all(map(same, repaired, expected)):
         return (

@@ -9,6 +9,7 @@ import torch
 from scratchdl.exercises._values import Case, is_as_long, numbers, same
 
 MOST_SHOWN = 40  # entries; a larger tensor shows only its corners
+WHOLE = "The result"
 
 
 def describe(
@@ -18,16 +19,25 @@ def describe(
     inputs: Sequence[str],
     outputs: Sequence[str],
 ) -> str:
-    what = "The result"
+    what = WHOLE
     if isinstance(expected, tuple) and is_as_long(result, expected):
         part = list(map(same, result, expected)).index(False)
         what = outputs[part] if outputs else f"Result {part + 1} of {len(expected)}"
+        result, expected = result[part], expected[part]
+    while isinstance(expected, tuple) and is_as_long(result, expected):
+        part = list(map(same, result, expected)).index(False)
+        what = f"{what}, at index {part},"
         result, expected = result[part], expected[part]
     lines = [_what_differs(what, result, expected), "Smallest failing input:"]
     for number, value in enumerate(case):
         name = inputs[number] if number < len(inputs) else f"input {number + 1}"
         lines.append(_line(f"  {name} = ", value))
-    lines.append(_line("Expected: ", expected))
+    if isinstance(result, Exception) and isinstance(expected, tuple) and outputs:
+        lines.append("Expected:")
+        for name, value in zip(outputs, expected, strict=False):
+            lines.append(_line(f"  {name.rstrip(',')} = ", value))
+    else:
+        lines.append(_line("Expected: ", expected))
     if not isinstance(result, Exception):
         lines.append(_line("Yours:    ", result))
     return "\n".join(lines)
@@ -36,6 +46,8 @@ def describe(
 def _what_differs(what: str, result: Any, expected: Any) -> str:
     if isinstance(result, Exception):
         return f"Trying your answer raised {type(result).__name__}: {result}"
+    if isinstance(expected, tuple) and what != WHOLE:
+        return f"{what} must hold {len(expected)} values."
     if isinstance(expected, tuple):
         return f"Return {len(expected)} values, in the order that is asked for."
     got, wanted = numbers(result), torch.as_tensor(expected).double()

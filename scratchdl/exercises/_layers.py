@@ -8,7 +8,12 @@ from torch import Tensor
 
 from scratchdl.exercises._marking import Function, Verdict, mark, normal
 from scratchdl.exercises._replay import replayed
-from scratchdl.exercises._values import Case, attempt, same
+from scratchdl.exercises._values import Case, attempt, copied, same
+
+KEEPS_TENSORS = (
+    "Not yet. The values are right, but the layer keeps a new tensor on self, where it "
+    "counts as a parameter. Put what the way back needs in the cache."
+)
 
 
 def mark_layer(
@@ -59,7 +64,18 @@ def mark_layer(
         inputs=[*names, "G"],
         outputs=["What backward returns", *(f"{name}.grad" for name in parameters)],
     )
+    if verdict and _gains_parameters(answer, cases[0]):
+        return Verdict(False, KEEPS_TENSORS)
     return output if verdict and output.borrowed else verdict
+
+
+def _gains_parameters(answer: Function, case: Case) -> bool:
+    X, *arguments, G = copied(case)
+    layer = answer(*arguments)
+    parameters = getattr(layer, "parameters", list)
+    before = len(list(parameters()))
+    layer.backward(G, layer.forward(X, training=True)[1])
+    return len(list(parameters())) > before
 
 
 def _grads_of(layer: Any, parameters: Sequence[str]) -> list[Tensor]:

@@ -13,6 +13,7 @@ from scratchdl._random import make_generator
 from scratchdl._random import normal as draw
 from scratchdl.exercises._layers import gradients, posing
 from scratchdl.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.exercises._values import copied
 
 Tensors = Sequence[Tensor]
 SIZES = [2, 2], [2, 3, 2], [3, 4, 4, 4, 2]
@@ -124,7 +125,10 @@ def check_hinge_loss(answer: Function) -> Verdict:
         (normal(5, 3), torch.tensor([0, 2, 1, 1, 0]), 0.5),
     ]
     outputs = "The loss", "The gradient"
-    return mark(answer, both(_hinge), cases, mistakes, outputs=outputs)
+    verdict = mark(answer, both(_hinge), cases, mistakes, outputs=outputs)
+    if verdict and not isinstance(answer(*copied(cases[0]))[0], Tensor):
+        return Verdict(False, "Not yet. The loss is right, but return it as a tensor.")
+    return verdict
 
 
 def check_deep_backward(answer: Function) -> Verdict:
@@ -211,11 +215,15 @@ def check_training_loop(answer: Function) -> Verdict:
         "Every epoch has the same order. Seed once, and draw in each epoch.": "order",
         "The short last batch is left out.": "drops",
         "An epoch's loss counts the short batch as much as a full one.": "unweighted",
+        "S is too small: each epoch's short batch is a step too.": "S rounded down",
+        "S is too large when batch_size divides n, and no batch is short.": "S plus 1",
+        "The short last batch counts in S, but takes no step.": "drops but counts",
     }
     mistakes = {advice: partial(_fit, slip=slip) for advice, slip in slips.items()}
     y = torch.tensor([0, 1, 1, 0, 1, 0, 0])
     cases = [
         (_network([2, 2]), normal(2, 2), y[:2], 1, 2, 0.1, 0.5, 0.0, 1.0, 1),
+        (_network([2, 2]), normal(4, 2), y[:4], 2, 2, 0.1, 0.5, 0.1, 2.0, 1),
         (_network([3, 4, 2]), normal(7, 3), y, 3, 3, 0.05, 0.8, 0.1, 2.0, 2),
     ]
     outputs = "The list of parameters", "The list of losses"
@@ -275,13 +283,17 @@ def _fit(
         if epoch == 0 or slip != "order":
             order = torch.randperm(len(y), generator=generator)
         batches = torch.split(order, batch_size)
-        if slip == "drops":
-            batches = batches[: len(y) // batch_size]
+        full = len(y) // batch_size
+        counts = {"drops": full, "S rounded down": full, "S plus 1": full + 1}
+        S = epochs * counts.get(slip, len(batches))
+        if slip.startswith("drops"):
+            batches = batches[:full]
         for index, rows in enumerate(batches):
             share = 1 / len(batches) if slip == "unweighted" else len(rows) / len(y)
             losses[epoch] += share * loss(rows, *parameters)
-            within = {"by epoch": 0, "ahead": index + 1}.get(slip, index) / len(batches)
-            rate = lr if slip == "constant" else lr * (1 - (epoch + within) / epochs)
+            within = {"by epoch": 0, "ahead": index + 1}.get(slip, index)
+            s = 0 if slip == "constant" else epoch * len(batches) + within
+            rate = lr * (1 - s / S)
             found = gradients(partial(loss, rows), torch.ones(()), parameters)
             parameters, velocities = _step(
                 parameters, velocities, found, rate, momentum, decay

@@ -97,7 +97,8 @@ def check_group_norm(answer: Function) -> Verdict:
         )
         mean = mean.detach() if "mean" in slip else mean
         variance = variance.detach() if "spread" in slip else variance
-        X_hat = (grouped - mean) / (variance + 1e-5 * (slip != "epsilon")).sqrt()
+        inside, outside = {"epsilon": (0, 0), "outside": (0, 1e-5)}.get(slip, (1e-5, 0))
+        X_hat = (grouped - mean) / ((variance + inside).sqrt() + outside)
         return gamma * X_hat.flatten(3) + beta
 
     def gamma_outside(X: Tensor, gamma: Tensor, beta: Tensor, groups: int) -> Tensor:
@@ -115,6 +116,7 @@ def check_group_norm(answer: Function) -> Verdict:
             "correction"
         ),
         "A constant group gives 0 / 0. Add epsilon to the variance.": "epsilon",
+        "Epsilon goes inside the root.": "outside",
         "Each input also moves its group's mean and spread.": "mean and spread",
         "The gradient lacks the route through the mean.": "mean",
         "The gradient lacks the route through the spread.": "spread",
@@ -126,6 +128,7 @@ def check_group_norm(answer: Function) -> Verdict:
         ),
     }
     maps = [(row([[0, 2], [4, 6]]), 1), (torch.zeros(1, 2, 1, 3), 3)]
+    maps += [(row([[0, 2], [4, 6]]) / 1000, 1)]  # small enough for epsilon to matter
     maps += [(1 + 2 * normal(2, 2, 3, 6), groups) for groups in (2, 6)]
     cases = [
         (X, 1 + normal(X.shape[3], seed=1) / 2, normal(X.shape[3], seed=2), groups)
@@ -225,6 +228,8 @@ def check_lamb(answer: Function) -> Verdict:
         "The decay is missing.": "no decay",
         "Weights of zero never move. Use a ratio of 1 if a length is 0.": "stuck",
         "The first rate is used for ever. Read self.lr at each step.": "first rate",
+        "The 1e-6 goes outside the root.": "inside",
+        "You add 1e-8 to the root, as Adam does. Here it is 1e-6.": "1e-8",
     }
     mistakes: dict[str, Function] = {
         **{advice: partial(_lamb, slip=slip) for advice, slip in slips.items()},
@@ -236,6 +241,7 @@ def check_lamb(answer: Function) -> Verdict:
     cases = [
         ([row(3, 4), torch.ones(1)], [[row(1, -2), torch.ones(1)]], [0.1], 0.0),
         ([row(3, 4), torch.ones(1)], [[row(0, 0), torch.zeros(1)]], [0.1], 0.0),
+        ([row(3, 4), torch.ones(1)], [[row(1, 1e-6), torch.tensor([1e-6])]], [1], 0.0),
         ([normal(2, 3), normal(2)], steps, [0.1, 0.3, 0.2], 0.5),
         ([torch.zeros(2, 3), torch.zeros(2)], steps[:2], [0.1, 0.1], 0.1),
         ([normal(2, 2, 2), normal(2)], [[normal(2, 2, 2, seed=1), normal(2)]], [1], 1),
@@ -252,13 +258,14 @@ def _lamb(
     slip: str = "",
 ) -> tuple[Tensor, ...]:
     """The solution, or with a `slip`, one known mistake."""
+    inside, outside = {"inside": (1e-6, 0), "1e-8": (0, 1e-8)}.get(slip, (0, 1e-6))
     ends = []
     for index, theta in enumerate(start):
         m = v = torch.zeros_like(theta)
         for t, (gradients, lr) in enumerate(zip(steps, rates, strict=True), 1):
             m, v = m.lerp(gradients[index], 0.1), v.lerp(gradients[index] ** 2, 0.01)
             a, b = (1, 1) if slip == "uncorrected" else (1 - 0.9**t, 1 - 0.99**t)
-            u = m / a / ((v / b).sqrt() + 1e-6)
+            u = m / a / ((v / b + inside).sqrt() + outside)
             if theta.dim() > 1 or slip == "all":
                 u = u + decay * theta * (slip != "no decay")
                 if u.any() and (theta.any() or slip == "stuck") and slip != "no ratio":

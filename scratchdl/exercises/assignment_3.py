@@ -21,6 +21,10 @@ CUT = (
     "The first gradient is right, but its record is cut, so the second is wrong. "
     "Work on the nodes themselves, and not on their values."
 )
+PERHAPS_CUT = (
+    "The first gradient is right. Is the record cut by a wrapped value, or is the rule "
+    "of an operation that your rule uses wrong?"
+)
 LONGEST_CHAIN = 5000  # IPython allows 3,000 calls
 
 
@@ -171,16 +175,18 @@ def _mark_operation(
             lambda G, *case: right_first(torch.ones_like(G), *case)
         )
     }
-    marking = partial(mark, inputs=["G", *names])
+    # A rule may do all its sums in our nodes, where they would not count as its own.
+    marking = partial(mark, inputs=["G", *names], torch_allowed=True)
     firsts = [f"The rule's result for {name}" for name in inputs]
     seconds = [f"The second gradient, dS/d{name}," for name in ("G", *inputs)]
-    return (
-        verdict
-        and marking(first, right_first, cases, slips, outputs=firsts)
-        and marking(
-            second, right_second, cases, {CUT: [cut(True), cut(False)]}, outputs=seconds
-        )
-    )
+    verdict = verdict and marking(first, right_first, cases, slips, outputs=firsts)
+    if not verdict:
+        return verdict
+    cuts = {CUT: [cut(True), cut(False)]}
+    verdict = marking(second, right_second, cases, cuts, outputs=seconds)
+    if verdict or CUT in verdict.message:
+        return verdict
+    return Verdict(False, f"{verdict.message}\n{PERHAPS_CUT}")
 
 
 def _half_squares(output: Tensor, wanted: Sequence[Tensor]) -> Tensor:
@@ -229,7 +235,7 @@ def check_node_grad(answer: Function) -> Verdict:
         else (graph, two, three)
         for graph in GRAPHS
     ]
-    outputs = ["The first gradient in the list", "The other gradient in the list"]
+    outputs = ["The gradient for wanted[0]", "The gradient for wanted[1]"]
     outputs += [f"The second gradient, dS/d{name}," for name in "ab"]
     mistakes = {CUT: partial(solution, cut=True)}
     verdict = mark(run, solution, cases, mistakes, outputs=outputs)
@@ -257,6 +263,7 @@ GRAPHS: dict[str, Function] = {
     "sum((a + b) * a * b), for [b, a]": (
         lambda a, b, total: (total((a + b) * a * b), [b, a])
     ),
+    "sum(b * b), for [b, a]": lambda a, b, total: (total(b * b), [b, a]),
 }
 
 

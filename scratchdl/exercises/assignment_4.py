@@ -31,6 +31,9 @@ def check_rms_norm(answer: Function) -> Verdict:
             lambda X, gamma: F.layer_norm(X, gamma.shape, gamma)
         ),
         "A row of zeros gives 0 / 0. Add 1e-5 under the root.": partial(norm, eps=0),
+        "The 1e-5 goes inside the root.": lambda X, gamma: (
+            gamma * X / (X.square().mean(-1, True).sqrt() + 1e-5)
+        ),
         "The gradient lacks the route through r.": lambda X, gamma: (
             gamma * X / (X.detach().square().mean(-1, True) + 1e-5).sqrt()
         ),
@@ -38,7 +41,7 @@ def check_rms_norm(answer: Function) -> Verdict:
             norm(X, gamma), norm(X, torch.ones_like(gamma)) + norm(X.detach(), gamma)
         ),
     }
-    inputs = row([1, 7]), torch.zeros(1, 1, 3), 1 + normal(2, 3, 4)
+    inputs = row([1, 7]), row([1e-3, 7e-3]), torch.zeros(1, 1, 3), 1 + normal(2, 3, 4)
     cases = [(X, 1 + normal(X.shape[2], seed=1) / 2) for X in inputs]
     return mark_layer(answer, norm, cases, mistakes, ["gamma"])
 
@@ -128,6 +131,7 @@ def check_windowed_attention(answer: Function) -> Verdict:
         "The window is one step too long: a step's own place counts.": (
             with_window(lambda window: window + 1)
         ),
+        "A step sees later steps. Hide those too.": partial(_attended, ahead=99),
         "The scores are not divided by the root of d_h.": (
             lambda Q, *rest: _attended(Q * Q.shape[3] ** 0.5, *rest)
         ),
@@ -164,7 +168,10 @@ def check_rotary_attention(answer: Function) -> Verdict:
         (normal(1, 2, 2), *_weights(2, 2), 2),
         (normal(2, 5, 12), *_weights(12, 4), 3),
     ]
-    return mark_layer(answer, _layer, cases, mistakes, WEIGHTS, ["window"])
+    verdict = mark_layer(answer, _layer, cases, mistakes, WEIGHTS, ["window"])
+    if verdict and getattr(answer(*_weights(2, 2), 3), "window", None) != 3:
+        return Verdict(False, "Not yet. Keep the window as self.window, for stage 6.")
+    return verdict
 
 
 def check_cached_attention(answer: Function) -> Verdict:
@@ -183,24 +190,41 @@ def check_cached_attention(answer: Function) -> Verdict:
     ) -> tuple[Tensor, Tensor, Tensor]:
         position = torch.tensor([{"zero": 0, "length": K.shape[1]}.get(slip, t)])
         Q, key, value = _projected(x[:, None], layer.W_q, layer.W_k, layer.W_v)
-        oldest = 0 if slip == "grows" else -layer.window
-        K = torch.cat([K, _turned(key[:, 0], position)], dim=1)[:, oldest:]
-        V = torch.cat([V, value[:, 0]], dim=1)[:, oldest:]
-        heads = F.scaled_dot_product_attention(_turned(Q, position)[:, :, 0], K, V)
-        return F.linear(heads.flatten(1), layer.W_o), K, V
+        K = torch.cat([K, _turned(key[:, 0], position * (slip != "key"))], dim=1)
+        V = torch.cat([V, value[:, 0]], dim=1)
+        spans = {"grows": slice(None), "oldest": slice(layer.window)}
+        kept = spans.get(slip, slice(-layer.window, None))
+        seen = slice(None) if slip == "late" else kept
+        scale = (x if slip == "root of d" else K).shape[-1] ** -0.5
+        heads = F.scaled_dot_product_attention(
+            _turned(Q, position)[:, :, 0], K[:, seen], V[:, seen], scale=scale
+        ).flatten(1)
+        output = heads if slip == "no W_o" else F.linear(heads, layer.W_o)
+        return output, K[:, kept], V[:, kept]
 
     slips = {
         "The new query and key are not turned by their position, t.": "zero",
         "The position is t. The cache's length stops at the window.": "length",
         "The cache grows for ever. Keep only the last `window` steps.": "grows",
+        "The new key is not turned. The cache holds turned keys.": "key",
+        "You keep the first `window` steps. Keep the last.": "oldest",
+        "The query sees one step too many. Trim the cache before attending.": "late",
+        "The scores are divided by the root of d. It should be d_h.": "root of d",
+        "The heads' outputs are not multiplied by W_o.": "no W_o",
     }
     mistakes = {advice: partial(step, slip=slip) for advice, slip in slips.items()}
     cases = []
     for n, d, d_h, t in (1, 2, 2, 0), (1, 2, 2, 1), (2, 12, 4, 2), (2, 12, 4, 7):
         weights = dict(zip(WEIGHTS, _weights(d, d_h), strict=True))
         K, V = (normal(n, min(t, 3), d_h, seed=seed) for seed in (5, 6))
-        cases.append((SimpleNamespace(**weights, window=3), normal(n, d), t, K, V))
+        cases.append((_Layer(**weights, window=3), normal(n, d), t, K, V))
     return mark(answer, step, cases, mistakes, outputs=("The output", "K", "V"))
+
+
+class _Layer(SimpleNamespace):
+    def __repr__(self) -> str:
+        shapes = (f"{name} {tuple(getattr(self, name).shape)}" for name in WEIGHTS)
+        return f"window {self.window}, and the shapes {', '.join(shapes)}"
 
 
 def _weights(d: int, d_h: int) -> list[Tensor]:
@@ -219,9 +243,11 @@ def _projected(X: Tensor, *weights: Tensor) -> list[Tensor]:
     return [torch.stack(torch.split(F.linear(X, W), d_h, 2), dim=1) for W in weights]
 
 
-def _attended(Q: Tensor, K: Tensor, V: Tensor, window: int) -> tuple[Tensor, Tensor]:
+def _attended(
+    Q: Tensor, K: Tensor, V: Tensor, window: int, ahead: int = 0
+) -> tuple[Tensor, Tensor]:
     T = Q.shape[2]
-    sees = torch.ones(T, T, dtype=torch.bool).tril().triu(1 - window)
+    sees = torch.ones(T, T, dtype=torch.bool).tril(ahead).triu(1 - window)
     P = F.scaled_dot_product_attention(Q, K, torch.eye(T), sees)
     return P @ V, P
 

@@ -25,7 +25,7 @@ def hinge_loss(Z, y, margin):
                 loss += cost
                 G[i, j] += 1
                 G[i, true] -= 1
-    return loss / len(y), G / len(y)
+    return torch.tensor(loss / len(y)), G / len(y)
 """,
     "deep_backward": """
 def backward(p, values, delta):
@@ -58,6 +58,7 @@ def fit(p, X, y, epochs, size, lr, mu, decay, margin, seed):
 """,
 }
 RATE = "(epoch + index / len(batches))"
+TAKEN = "(epoch * len(batches) + index)"
 MISTAKES = [
     ("deep_start", "(2 / d) ** 0.5 *", "2 / d *", "the variance"),
     ("deep_start", "(2 / d) **", "(2 / units) **", "not from its units"),
@@ -106,6 +107,18 @@ MISTAKES = [
         "same order",
     ),
     ("training_loop", "* len(rows)", "* len(y) / len(batches)", "short batch"),
+    ("hinge_loss", "costs.sum() / n", "costs.sum().item() / n", "as a tensor"),
+    ("nesterov_step", "theta.sub(", "theta.add(", "parameters, at index 0, is wrong"),
+    ("nesterov_step", "new_velocities.append(v)", "", "velocities must hold 2 values"),
+    ("training_loop", "rate = lr *", "rate = lr = lr *", "parameters, at index 0,"),
+    ("training_loop", RATE, f"{TAKEN} / (len(y) // batch_size)", "S is too small"),
+    ("training_loop", RATE, f"{TAKEN} / (len(y) // batch_size + 1)", "S is too large"),
+    (
+        "training_loop",
+        "order.split(batch_size), 0.0",
+        "order.split(batch_size)[: len(y) // batch_size], 0.0",
+        "left out",
+    ),
 ]
 
 

@@ -1,4 +1,5 @@
 import pytest
+import torch
 
 from tests.exercises.worked import assert_named, verdict
 
@@ -116,6 +117,16 @@ MISTAKES = [
     ("lamb", "if length and step", "if length", "ZeroDivisionError"),
     ("lamb", "theta -= self", "theta = theta - self", "in place"),
     ("lamb", "-= self.lr", "-= vars(self).setdefault('was', self.lr)", "first rate"),
+    ("lamb", "(v_hat.sqrt() + 1e-6)", "(v_hat + 1e-6).sqrt()", "outside the root"),
+    ("lamb", "+ 1e-6)", "+ 1e-8)", "Here it is 1e-6"),
+    ("group_norm", "(variance + 1e-5).rsqrt()", "1 / (variance**0.5 + 1e-5)", "inside"),
+    (
+        "depthwise_layer",
+        "return depthwise(",
+        "self.X = X; return depthwise(",
+        "on self",
+    ),
+    ("channel_gate", "S = (M @", "S = self.S = (M @", "on self"),
 ]
 
 
@@ -150,3 +161,10 @@ class Gate(Gate):
         return G
 """
     assert verdict(2, "channel_gate", instead=instead).borrowed
+
+
+def test_looking_for_a_missing_keepdim_leaks_no_warning(recwarn, request):
+    request.addfinalizer(lambda: torch.set_warn_always(False))
+    torch.set_warn_always(True)
+    assert_named(verdict(2, "channel_gate", "delta.T @ M", "M.T @ delta"), "W.grad")
+    assert not recwarn.list

@@ -91,6 +91,9 @@ MISTAKES = [
     ),
     ("node_sum_to", "G + torch.zeros_like(X.value)", "G.value", "must be a Node"),
     ("node_contract", "G, B)", "G, Node(B.value))", "second gradient"),
+    ("node_contract", "G, B)", "G, Node(B.value))", "Is the record cut"),
+    ("node_grad", "zeros_like(x.value)", "tensor(0.0)", "wanted[1] has shape ()"),
+    ("node_grad", "found.get(x) or", "found[x] or", "The second gradient, dS/da = "),
     ("node_contract", "[A, B], rules)\n\n\nprint", "[B, A], rules)\nprint", "[A, B]"),
     ("node_sigmoid", "A * (1 - A)", "Node(A.value * (1 - A.value))", CUT),
     ("node_sigmoid", "G * A * (1 - A)", "Node((G * A * (1 - A)).value)", CUT),
@@ -156,3 +159,10 @@ def test_the_engine_trains_the_network_that_the_attacker_meets():
     loss = names["penalised_loss"](lambda X: names["logits"](X, nodes), X, Y, 0.3)
     found = [node.value for node in names["grad"](loss, nodes)]
     torch.testing.assert_close(found, list(expected), rtol=0, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    "rule", ["G * A * sigmoid(-Z)", "G * sigmoid(Z) * sigmoid(-Z)"]
+)
+def test_the_sigmoid_that_the_text_allows_is_not_borrowed(rule):
+    assert verdict(3, "node_sigmoid", "G * A * (1 - A)", rule).message == "Correct."

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from tests.exercises.by_name import check
 from tests.exercises.worked import assert_named, definitions, source_of, verdict
 
 OTHER_STYLES = {
@@ -74,7 +75,7 @@ MISTAKES = [
     ("windowed_attention", " | (age >= window)", "", "not used"),
     ("windowed_attention", "age >= window", "age > window", "one step too long"),
     ("windowed_attention", "(Q * Q.shape[3] ** -0.5)", "Q", "not divided"),
-    ("windowed_attention", "(age < 0) | ", "", "O is wrong"),
+    ("windowed_attention", "(age < 0) | ", "", "sees later steps"),
     (
         "rotary_attention",
         "steps = torch.arange(X",
@@ -99,6 +100,12 @@ MISTAKES = [
         "    layer = copy(layer); layer.window = 99; d_h, position",
         "grows",
     ),
+    ("rms_norm", " + 1e-5).rsqrt()", ".sqrt() + 1e-5) ** -1", "inside the root"),
+    ("rms_norm", "X_hat = X * scale", "X_hat = self.kept = X * scale", "on self"),
+    ("cached_attention", "None], position)", "None], 0 * position)", "new key is not"),
+    ("cached_attention", "* d_h**-0.5", "* x.shape[1] ** -0.5", "root of d."),
+    ("cached_attention", " @ layer.W_o.T", "", "not multiplied by W_o"),
+    ("cached_attention", "@ layer.W_o.T", "@ layer.W_o", "window 3, and the shapes"),
 ]
 
 
@@ -131,3 +138,23 @@ def test_writing_from_the_cache_gives_the_logits_of_the_whole_text():
     found = [names["next_logits"](model, x, t, kept) for t, x in enumerate(tokens)]
     expected, _ = model.forward(torch.tensor([tokens]), training=False)
     torch.testing.assert_close(torch.stack(found), expected[0])
+
+
+@pytest.mark.parametrize(
+    ("exercise", "changes", "advice"),
+    [
+        ("rotary_attention", {"self.window": "self.w"}, "as self.window"),
+        ("cached_attention", {"-layer.window :": ": layer.window"}, "Keep the last"),
+        (
+            "cached_attention",
+            {"[:, -layer.window :]": "", "W_o.T, K, V": "W_o.T, K[:, -3:], V[:, -3:]"},
+            "before attending",
+        ),
+    ],
+)
+def test_a_mistake_in_several_places_is_named(exercise, changes, advice):
+    source = source_of(4)
+    for old, new in changes.items():
+        source = source.replace(old, new)
+    name = "Attention" if exercise == "rotary_attention" else "attend_next"
+    assert_named(check(exercise, definitions(source)[name]), advice)
