@@ -1,0 +1,745 @@
+# %% [markdown]
+r"""
+# Attention
+
+An LSTM carries all that it knows of the past in one state, so it must choose what to keep
+before it knows what will be asked. **Attention** keeps every step, and looks back at the ones
+that it needs. Here you build it and derive its gradients. On a simple look-up, one layer of
+it gets {{ attention }} right after a few hundred steps, when an LSTM gets {{ lstm }}:
+
+{{ race }}
+
+## A look-up
+
+Here is a list of names, each with a digit, and then a question: `c4 k9 a2 k?`. The answer is
+9. We draw 12 of the 26 names, in a new order and with new digits for every puzzle, so there
+is nothing to learn by heart.
+
+Each step is one row: a one-hot name beside a one-hot digit, with `?` as an eleventh digit. So
+a batch $X$ has the shape `(n, T, d)`, with $T = 13$ steps and $d = 26 + 11$.
+"""
+
+# %%
+import math
+
+import matplotlib.pyplot as plt
+import torch
+
+import scratchdl as sd
+from scratchdl import layers
+
+plt.style.use(sd.plots.STYLE)
+
+NAMES, DIGITS, PAIRS = "abcdefghijklmnopqrstuvwxyz", "0123456789?", 12
+
+
+def seeded(seed):
+    return torch.Generator().manual_seed(seed)
+
+
+def puzzles(n, generator):
+    """Inputs of shape (n, 13, 37), and their (n,) answers."""
+    names = torch.rand(n, 26, generator=generator).argsort()[:, :PAIRS]
+    digits = torch.randint(10, (n, PAIRS), generator=generator)
+    asked = torch.randint(PAIRS, (n, 1), generator=generator)
+    answers = digits.gather(1, asked)[:, 0]  # each row's digit at `asked`
+    names = torch.cat([names, names.gather(1, asked)], dim=1)
+    digits = torch.cat([digits, torch.full((n, 1), 10)], dim=1)
+    rows = [sd.one_hot(names, 26), sd.one_hot(digits, 11)]
+    return torch.cat(rows, dim=2), answers
+
+
+def spelled(X):
+    return [NAMES[x[:26].argmax()] + DIGITS[x[26:].argmax()] for x in X]
+
+
+unseen, right = puzzles(500, seeded(0))
+for i in range(3):
+    print(*spelled(unseen[i]), right[i].item())
+
+# %% [markdown]
+r"""
+First, the [LSTM](memory.py#the-lstm). Only the last step has an answer, so a small layer picks
+that step out. No other step's output is used, so their gradients are zero. The LSTM tries three
+learning rates, and we keep its best.
+"""
+
+
+# %%
+class Last(layers.Layer):
+    def forward(self, X, *, training):
+        return X[:, -1], X
+
+    def backward(self, G, X):
+        grad_X = torch.zeros_like(X)
+        grad_X[:, -1] = G
+        return grad_X
+
+
+def practise(model, lr, steps=300, seed=1):
+    """Train on new puzzles. Return each batch's accuracy."""
+    optimizer, generator = sd.Adam(model.parameters(), lr), seeded(seed)
+    accuracies = []
+    for _ in range(steps):
+        X, y = puzzles(32, generator)
+        _, P = model.backprop(X, y)
+        optimizer.step()
+        accuracies.append(sd.count_correct(P, y) / len(y))
+    return torch.tensor(accuracies)
+
+
+def score(model):
+    return sd.count_correct(model(unseen), right) / len(right)
+
+
+def reader(layer, seed=1):
+    return sd.Sequential(layer, Last(), layers.Linear(48, 10), seed=seed)
+
+
+lstm_runs = {}
+for lr in (0.003, 0.01, 0.03):
+    lstm = reader(layers.LSTM(37, 48))
+    curve = practise(lstm, lr)
+    lstm_runs[lr] = score(lstm), curve
+    print(f"LSTM, lr {lr:<5}: {score(lstm):.0%} right")
+
+# %% [markdown]
+r"""
+That is better than the 10% of a blind guess, but you would do as well by naming the list's
+commonest digit. To do the job, the LSTM would have to pack all twelve pairs into its state, in
+such a way that it could unpack any one. You did not solve it like that. You read the question,
+and *looked back*.
+
+## One query, in numbers
+
+A Python dictionary looks back: it compares a **query** with each **key**, and returns the
+**value** of the one that matches. But a match is all or nothing, so it has no slope to learn
+from. We soften it in three moves. Keys and queries become vectors, and their dot product is a
+**score** for how well they match. A softmax turns the scores into **weights** that add up to 1.
+The output is the mean of *all* the values, under those weights.
+
+Take three steps, and the query $(0, 2)$:
+
+| Key | Value | Score | $e^{\text{score}}$ | Weight |
+| --- | ---: | ---: | ---: | ---: |
+| $(1, 0)$ | 3 | 0 | 1 | 0.107 |
+| $(0, 1)$ | 8 | 2 | 7.39 | 0.787 |
+| $(-1, 0)$ | 1 | 0 | 1 | 0.107 |
+
+The output is $0.107 \cdot 3 + 0.787 \cdot 8 + 0.107 \cdot 1$, or about 6.7. That is mostly the 8,
+whose key points the same way as the query. Now try other queries:
+"""
+
+# %% alt="Three panels, each with three keys as blue arrows and a query as an orange arrow. The closer a key points to the query, the thicker it is drawn. A longer query gives nearly all the weight to one key."
+keys = torch.tensor([[1.0, 0], [0, 1], [-1, 0]])
+values = torch.tensor([3.0, 8, 1])
+queries = torch.tensor([[0.0, 2], [2, 2], [-4, 1]])
+
+_, panels = plt.subplots(1, 3, figsize=(6, 2))
+for axes, query in zip(panels, queries, strict=True):
+    weights = sd.softmax(keys @ query)
+    for key, value, weight in zip(keys, values, weights, strict=True):
+        axes.plot([0, key[0]], [0, key[1]], "C0", lw=1 + 9 * weight)
+        axes.text(*1.6 * key, f"{value:.0f}", size=14, ha="center")
+    axes.arrow(0, 0, *query, color="C1", head_width=0.25, zorder=3)
+    axes.set(xlim=(-4.5, 2.6), ylim=(-0.5, 2.8), aspect=1)
+    axes.set_title(f"output {weights @ values:.1f}", size=14)
+    axes.axis("off")
+plt.show()
+
+# %% [markdown]
+r"""
+A query's direction chooses among the keys, and its length says how firmly. A very long one acts
+like the dictionary.
+
+## Every query at once
+
+Give each of the $T$ steps a query, a key and a value, all of width $d_h$, and stack them as the
+rows of $Q$, $K$ and $V$. Then two matrix products do all the look-ups:
+
+$$\begin{aligned}
+S &= Q K^\top / \sqrt{d_h} \\
+P &= \operatorname{softmax}(S) \\
+O &= P V
+\end{aligned}$$
+
+$S$ and $P$ are `(T, T)`, and the softmax runs along each row. So $P_{tu}$ is how much step $t$
+takes from step $u$. The output $O$ is `(T, d_h)`. The division is new, and we will soon see what
+it is for. So is `mask`, which adds nothing for now.
+
+In code, `.mT` transposes the last two axes, and `@` multiplies them. Any axes in front, such as
+the examples', just come along.
+"""
+
+
+# %%
+def attend(Q, K, V, mask=0):
+    S = Q @ K.mT / math.sqrt(Q.shape[-1])
+    P = sd.softmax(S + mask)
+    return P @ V, P
+
+
+outputs, _ = attend(math.sqrt(2) * queries, keys, values[:, None])
+print(outputs)  # as in the picture, once the division is undone
+
+# %% [markdown]
+r"""
+## The way back
+
+With so many tensors, we label each gradient: $G^O$ is $\partial L / \partial O$, and so on. We are
+given $G^O$, and go back through the three lines in turn.
+
+**Through the weighted mean.** One output is $O_{tj} = \sum_u P_{tu} V_{uj}$. So $V_{uj}$ moves it
+at the rate $P_{tu}$, for every $t$. And $P_{tu}$ moves it at the rate $V_{uj}$, for every $j$.
+Multiply each rate by $G^O_{tj}$, and add:
+
+$$G^V = P^\top G^O, \qquad G^P = G^O V^\top$$
+
+**Through the softmax.** Rows do not mix, so follow one, with scores $s_u$ and weights $p_u$.
+Raising a score raises its own weight and, through the sum that divides them all, lowers every
+other. The logarithm turns that division into a difference:
+
+$$\log p_v = s_v - \log \textstyle\sum_w e^{s_w}$$
+
+In $s_u$, the first term has the slope $[v = u]$. The second has $e^{s_u} / \sum_w e^{s_w}$, which is
+$p_u$. The slope of $\log p_v$ is that of $p_v$, divided by $p_v$, so
+
+$$\frac{\partial p_v}{\partial s_u} = p_v \big([v = u] - p_u\big).$$
+
+The loss feels $s_u$ through every weight in the row. So multiply by that weight's gradient, and
+sum over $v$. The bracket picks out one term:
+
+$$G^S_{tu} = P_{tu} \Big(G^P_{tu} - \sum_v P_{tv}\,G^P_{tv}\Big)$$
+
+Try it on the table, with $G^O = 1$. Then $G^P$ is just the values $(3, 8, 1)$, and the sum is the
+output, 6.7. So $G^S$ is $(-0.40, 1.01, -0.61)$: to raise the output, attend more to the values
+above it, and less to those below.
+
+**Through the scores.** $S_{tu} = \sum_j Q_{tj} K_{uj} / \sqrt{d_h}$ is a product like the first.
+$Q_{tj}$ moves row $t$ of $S$, and $K_{uj}$ moves column $u$:
+
+$$\begin{aligned}
+G^Q &= G^S K / \sqrt{d_h} \\
+G^K &= (G^S)^\top Q / \sqrt{d_h}
+\end{aligned}$$
+"""
+
+
+# %%
+def attend_backward(G_O, Q, K, V, P):
+    G_V = P.mT @ G_O
+    G_P = G_O @ V.mT
+    G_S = P * (G_P - (P * G_P).sum(dim=-1, keepdim=True))
+    G_Q = G_S @ K / math.sqrt(Q.shape[-1])
+    G_K = G_S.mT @ Q / math.sqrt(Q.shape[-1])
+    return G_Q, G_K, G_V
+
+
+# %% [markdown]
+r"""
+### A layer
+
+Nothing so far has a parameter. What a network learns is the queries, keys and values themselves.
+One linear layer makes all three from each step's input, side by side, and `chunk` cuts them apart.
+On the way back, their gradients are laid side by side again. Since all three come from the same
+sequence, this is called **self-attention**.
+"""
+
+
+# %%
+class Attention(layers.Layer):
+    def __init__(self, d, d_h):
+        self.in_proj = layers.Linear(d, 3 * d_h)
+
+    def forward(self, X, *, training):
+        QKV, _ = self.in_proj.forward(X, training=training)
+        Q, K, V = QKV.chunk(3, dim=-1)
+        A, P = attend(Q, K, V)
+        return A, (X, Q, K, V, P)
+
+    def backward(self, G, cache):
+        X, Q, K, V, P = cache
+        G_QKV = torch.cat(attend_backward(G, Q, K, V, P), dim=-1)
+        return self.in_proj.backward(G_QKV, X)
+
+
+probe = torch.randn(2, 5, 12, generator=seeded(1))
+small = sd.Sequential(Attention(12, 4), seed=1)
+print(sd.check_layer(small, probe))
+
+# %% [markdown]
+r"""
+## Why the scores are scaled
+
+A score is a sum of $d_h$ products. Say that the entries of the query and the key are unrelated,
+with mean 0 and variance 1, much as they are when training starts. Then each product has variance 1,
+and [the variances add](deep-networks.py#watch-the-gradient). So the score's usual size is
+$\sqrt{d_h}$, and in a wide layer the largest of a row leads the rest by a long way. Its weight is
+then nearly 1, and the others are nearly 0.
+
+That is a firm choice made at random, and it is hard to unlearn. A weight's slope in its own score
+is $p\,(1 - p)$, which is 0 at both ends, like a sigmoid's. Dividing by $\sqrt{d_h}$ brings the scores
+back to size 1, at any width.
+"""
+
+# %% alt="Two plots against the width. Without scaling, the largest weight climbs to nearly 1 and its slope falls more than a hundredfold. With scaling, both stay level."
+widths, largest = [4, 16, 64, 256, 1024], {"unscaled": [], "scaled": []}
+for width in widths:
+    Q, K = torch.randn(2, 40, 13, width, generator=seeded(1))
+    for name, factor in ("unscaled", math.sqrt(width)), ("scaled", 1):
+        _, P = attend(factor * Q, K, K)
+        largest[name].append(P.amax(dim=-1).median())
+
+_, (first, second) = plt.subplots(1, 2, figsize=(6, 2.8))
+for style, (name, found) in zip(["o-", "s--"], largest.items(), strict=True):
+    p = torch.stack(found)
+    first.semilogx(widths, p, style, label=name)
+    second.loglog(widths, p * (1 - p), style)
+first.set(title="a typical row's largest weight", xlabel="width $d_h$")
+second.set(title="its slope", xlabel="width $d_h$")
+first.legend()
+plt.show()
+
+# %% tags=["build"]
+import time
+
+from site_build import (
+    expect,
+    expect_correct,
+    expect_on_full_data,
+    quote,
+    run_details,
+    table,
+)
+
+expect(sd.check_layer(small, probe), "attention's gradients are right")
+expect(sd.check_layer(Last(), probe), "the last step's gradient is right")
+expect(abs(outputs[0] - 6.72) < 0.01, "the table's output is 6.7")
+P = sd.softmax(keys @ queries[0])[None]
+G_K = attend_backward(
+    torch.ones(1, 1), torch.ones(1, 1), keys, values[:, None], P
+)[1]
+expect(
+    G_K[:, 0].allclose(torch.tensor([-0.40, 1.01, -0.61]), atol=0.006),
+    "the table's scores have these gradients",
+)
+slopes = {name: [p * (1 - p) for p in ps] for name, ps in largest.items()}
+expect(slopes["unscaled"][-1] < slopes["unscaled"][0] / 100, "it saturates")
+expect(max(slopes["scaled"]) < 1.3 * min(slopes["scaled"]), "scaled is level")
+
+# %% [markdown]
+r"""
+## The look-up again
+
+Put the new layer in the LSTM's place. It has a third of the parameters, and gets the same puzzles.
+"""
+
+# %% name="race" alt="Accuracy against the training step. The attention layer climbs to 100% within about a hundred steps and stays there. The LSTM stays near a quarter."
+finder = reader(Attention(37, 48))
+finder_curve = practise(finder, lr=0.01)
+print(f"attention: {score(finder):.0%} right")
+
+lstm_score, lstm_curve = max(lstm_runs.values(), key=lambda run: run[0])
+for name, style, accuracies in [
+    ("attention", "-", finder_curve),
+    ("LSTM, at its best rate", "--", lstm_curve),
+]:
+    means = accuracies.reshape(-1, 10).mean(dim=1)  # of ten steps each
+    plt.plot(range(10, 301, 10), 100 * means, style, label=name)
+plt.xlabel("step")
+plt.ylabel("right answers (%)")
+plt.ylim(0, 104)
+plt.legend()
+plt.show()
+
+# %% [markdown]
+r"""
+The cache holds $P$, so we can see how it does that. Each row here is one puzzle, shaded by the
+weights of its last step, the question.
+"""
+
+# %% alt="Six puzzles, one to a row, with a cell for each step. In each row one cell is dark: the one with the name that the question asks for."
+_, cache = finder.layers[0].forward(unseen, training=False)
+looked_at = cache[-1][:, -1]  # (n, T)
+
+plt.figure(figsize=(6, 2.9))
+plt.imshow(looked_at[:6], cmap="Blues", vmin=0, vmax=1)
+for i in range(6):
+    for u, pair in enumerate(spelled(unseen[i])):
+        colour = "white" if looked_at[i, u] > 0.5 else "black"
+        plt.text(u, i, pair, color=colour, size=13, ha="center", va="center")
+plt.axis("off")
+plt.show()
+
+# %% tags=["build"]
+asked = (unseen[:, :-1, :26] * unseen[:, -1:, :26]).sum(dim=2).argmax(dim=1)
+commonest = unseen[:, :-1, 26:].sum(dim=1).argmax(dim=1)
+guess = (commonest == right).float().mean()
+expect(score(finder) > 0.99, "attention solves the look-up")
+expect(0.15 < lstm_score < guess + 0.05, "the LSTM names a common digit")
+expect(looked_at[range(500), asked].mean() > 0.8, "it finds the name")
+sizes = [
+    sum(p.numel() for p in m.layers[0].parameters()) for m in (finder, lstm)
+]
+expect(0.3 < sizes[0] / sizes[1] < 0.36, "a third of the parameters")
+quote(attention=f"{score(finder):.0%}", lstm=f"{lstm_score:.0%}")
+
+# %% [markdown]
+r"""
+Nobody told it to compare names. It learned queries and keys that match when the names do, and
+values that carry the digit. The gradient reached the right step in one hop, however far back that
+was, and did not have to pass through all the steps between.
+
+The puzzle was made to suit attention, and the run is short. An LSTM with enough units can hold
+twelve digits, so this shows what each layer learns easily, and not what it can do at all.
+
+## The mask
+
+Now for text, where every step must predict the next letter. But the next letter is the next step's
+input, and attention would simply look it up. So we hide the later steps from each step, by adding
+$-\infty$ to their scores. This is the **causal mask**. As $e^{-\infty} = 0$, their weights are 0, and
+the rest still add up to 1.
+"""
+
+
+# %%
+def causal_mask(T):
+    return torch.full((T, T), -math.inf).triu(1)  # 0 up to the diagonal
+
+
+blank = torch.zeros(4, 2)  # so that every score is 0
+print(causal_mask(4))
+print(attend(blank, blank, blank, causal_mask(4))[1])
+
+# %% [markdown]
+r"""
+The way back needs no change. $G^V$ and $G^S$ both have $P_{tu}$ as a factor, so no gradient crosses
+a hidden pair. One pass now trains all $T$ predictions at once, and none waits for the one before, as
+an LSTM's must.
+
+## Positions
+
+A weighted mean does not depend on the order of its terms. Shuffle the steps before the last, and the
+last step's output stays as it was. That suited the look-up, but it makes "stop" and "tsop" the same
+word.
+
+So we tell each step where it stands. Keep a table $W$ with a learned row for each place, and add row
+$t$ to step $t$. Like a bias, a row serves every example, so its gradient is a sum over them:
+
+$$A_{it} = X_{it} + W_t, \qquad \frac{\partial L}{\partial W_t} = \sum_i G_{it}$$
+"""
+
+
+# %%
+class Positions(layers.Layer):
+    def __init__(self, W):
+        self.W = W.clone()  # (longest T, d)
+
+    def forward(self, X, *, training):
+        T = X.shape[1]
+        return X + self.W[:T], T
+
+    def backward(self, G, T):
+        self.W.grad = torch.zeros_like(self.W)
+        self.W.grad[:T] = G.sum(dim=0)
+        return G
+
+
+positions = Positions(torch.randn(7, 12, generator=seeded(2)))
+print(sd.check_layer(positions, probe))
+
+shuffled, placed = probe[:, [2, 0, 3, 1, 4]], sd.Sequential(positions, small)
+for name, chain in ("without", small), ("with", placed):
+    change = (chain.logits(shuffled) - chain.logits(probe))[:, -1]
+    print(f"{name:7} positions, it moves {change.abs().max():.2f}")
+
+# %% [markdown]
+r"""
+## Several heads
+
+To guess what follows "th", a step needs its own letter, the one before, and perhaps the one before
+that. One row of weights can take them all, but only as a blend, and to take more of one is to take
+less of another. So we run several attentions side by side, each with its own weights. They are called
+**heads**.
+
+They cost no more parameters, for the heads share out the columns: with $d = 48$ and four heads, each
+has $d_h = 12$. `split` moves the heads to an axis in front, where they come along like the examples,
+and `attend` needs no change. `join` undoes it, and a second linear layer mixes what the heads found.
+
+| Tensor | Shape |
+| --- | --- |
+| $X$, the joined heads, $A$ | `(n, T, d)` |
+| $Q$, $K$, $V$, $O$ | `(n, heads, T, d_h)` |
+| $S$, $P$ | `(n, heads, T, T)` |
+
+Both functions only move entries, so each is the other's way back.
+"""
+
+
+# %%
+def split(X, heads):
+    return X.unflatten(2, (heads, -1)).transpose(1, 2)
+
+
+def join(X):
+    return X.transpose(1, 2).flatten(2)
+
+
+class CausalHeads(layers.Layer):
+    def __init__(self, d, heads):
+        self.heads = heads
+        self.in_proj = layers.Linear(d, 3 * d)
+        self.out_proj = layers.Linear(d, d)
+
+    def forward(self, X, *, training):
+        QKV, _ = self.in_proj.forward(X, training=training)
+        Q, K, V = (split(part, self.heads) for part in QKV.chunk(3, dim=-1))
+        found, P = attend(Q, K, V, causal_mask(X.shape[1]))
+        joined = join(found)
+        A, _ = self.out_proj.forward(joined, training=training)
+        return A, (X, Q, K, V, P, joined)
+
+    def backward(self, G, cache):
+        X, Q, K, V, P, joined = cache
+        G_O = split(self.out_proj.backward(G, joined), self.heads)
+        parts = [join(part) for part in attend_backward(G_O, Q, K, V, P)]
+        return self.in_proj.backward(torch.cat(parts, dim=-1), X)
+
+
+three_heads = sd.Sequential(CausalHeads(12, 3), seed=1)
+print(sd.check_layer(three_heads, probe))
+
+# %% tags=["build"]
+for part in positions, three_heads:
+    expect(sd.check_layer(part, probe), f"{part} has the right gradients")
+change_without = (small.logits(shuffled) - small.logits(probe))[:, -1]
+expect(change_without.abs().max() < 1e-4, "attention is blind to order")
+expect(change.abs().max() > 0.1, "positions give it the order")
+expect(
+    three_heads.logits(probe)[:, :3].allclose(
+        three_heads.logits(probe[:, :3]), atol=1e-5
+    ),
+    "no step sees a later one",
+)
+began = time.perf_counter()
+
+# %% [markdown]
+r"""
+### Do they help?
+
+We train on a part of Shakespeare, in windows of 16 letters. Attention only gathers, so a hidden layer
+follows it, to work on what was gathered. A
+[residual connection](deep-networks.py#the-residual-connection) lets each step keep its own letter
+without spending a head on it. Both networks get three seeds, at a rate that was the best of three for
+each.
+"""
+
+# %%
+text = sd.load_shakespeare()
+if text == sd.load_shakespeare(sample=True):  # offline, keep it short
+    text = text[:20_000]
+data = sd.Text(text[: len(text) // 3], context=16)
+fit_set, validation_set = data.split(len(data) // 10)
+k = len(data.classes)
+
+
+def speller(heads, seed):
+    return sd.Sequential(
+        layers.Embedding(k, 48),
+        Positions(torch.randn(16, 48, generator=seeded(seed)) / 5),
+        layers.Residual(CausalHeads(48, heads)),
+        layers.Linear(48, 128),
+        layers.ReLU(),
+        layers.Linear(128, k),
+        seed=seed,
+    )
+
+
+def fit(model, seed, lr=0.02):
+    batches = sd.Batches(fit_set, 32, shuffle=True, seed=seed)
+    optimizer, schedule = sd.AdamW(model.parameters(), lr), sd.warm_up(0.1)
+    sd.train(model, batches, optimizer, 1, schedule=schedule, progress=False)
+    return sd.mean_loss(model, validation_set)
+
+
+spellers, losses = {}, {}
+for heads in (1, 4):
+    spellers[heads] = [speller(heads, seed) for seed in range(3)]
+    losses[heads] = [fit(spellers[heads][seed], seed) for seed in range(3)]
+
+# %% tags=["build"]
+table(
+    ["Heads", "Validation loss", "Range of seeds"],
+    [
+        [str(heads), f"{sum(ls) / 3:.2f}", f"{min(ls):.2f} to {max(ls):.2f}"]
+        for heads, ls in losses.items()
+    ],
+)
+run_details("seeds 0 to 2", time.perf_counter() - began)
+expect_on_full_data(
+    max(losses[4]) < min(losses[1]), f"four heads win on every seed: {losses}"
+)
+
+# %% [markdown]
+r"""
+### What they attend to
+
+Here is each head's $P$ for a few words. A row is a letter that looks, and its dark cells are the
+letters that it looks at. The mask is the empty upper half.
+"""
+
+
+# %% alt="Four triangular maps of attention weights, one for each head. Most of the weight lies in narrow bands beside the diagonal, at a different distance or width for each head."
+def weights_of(model, tokens):
+    """Each head's P, shape (n, heads, T, T)."""
+    X = sd.Sequential(*model.layers[:2]).logits(tokens)
+    _, cache = model.layers[2].layers[0].forward(X, training=False)
+    return cache[4]
+
+
+words = "to be or not"
+maps = weights_of(spellers[4][0], data.encode(words)[None])[0]
+_, grid = plt.subplots(2, 2, figsize=(6, 6.2))
+for head, axes in enumerate(grid.flat):
+    axes.imshow(maps[head], cmap="Blues", vmin=0, vmax=1)
+    axes.set_xticks(range(len(words)), words, size=13)
+    axes.set_yticks(range(len(words)), words, size=13)
+    axes.set_title(f"head {head + 1}", size=13)
+    axes.grid(False)
+plt.show()
+
+# %% tags=["build"]
+for model in spellers[4]:
+    P = weights_of(model, validation_set.images[:500]).mean(dim=0)
+    by_distance = torch.stack(
+        [P.diagonal(-gap, 1, 2)[:, -8:].mean(dim=1) for gap in range(8)], 1
+    )
+    print(by_distance.round(decimals=2))
+
+# %% [markdown]
+r"""
+HEADS
+
+## The same run with the package
+
+[`layers.SelfAttention`][scratchdl.layers.SelfAttention] is your `CausalHeads`, with the mask as an
+option and smaller starting weights. [`layers.Positions`][scratchdl.layers.Positions] draws its own
+table. Give them your starting weights, and repeat the first run with four heads.
+"""
+
+# %%
+ours = speller(heads=4, seed=0)
+theirs = sd.Sequential(
+    layers.Embedding(k, 48),
+    layers.Positions(16, 48),
+    layers.Residual(layers.SelfAttention(48, 4, causal=True)),
+    layers.Linear(48, 128),
+    layers.ReLU(),
+    layers.Linear(128, k),
+)
+for twin, own in zip(theirs.parameters(), ours.parameters(), strict=True):
+    twin.copy_(own)
+
+their_loss = fit(theirs, seed=0)
+print(f"validation loss, yours   {losses[4][0]:.3f}")
+print(f"validation loss, package {their_loss:.3f}")
+
+# %% tags=["build"]
+expect(abs(their_loss - losses[4][0]) < 0.03, "the package ends alike")
+for twin, own in zip(theirs.parameters(), ours.parameters(), strict=True):
+    own.copy_(twin)
+for model in ours, theirs:
+    model.to(torch.float64).backprop(*fit_set[:8])
+for twin, own in zip(theirs.parameters(), ours.parameters(), strict=True):
+    expect(twin.grad.allclose(own.grad, atol=1e-9), "the gradients are ours")
+
+# %% [markdown]
+r"""
+Any gap comes from rounding, which a long run magnifies. This network is already most of a
+transformer. [A small GPT](small-gpt.py) adds the rest.
+
+## Exercises
+
+**1. Sequences of different lengths.** To share a batch, short sequences are filled up with
+**padding**, which nothing should attend to. Write `padded(Q, K, V, lengths)`, which returns $O$. The
+first three are `(n, T, d_h)`, and sequence $i$ is padding from step `lengths[i]` on. Use no causal
+mask. Check it with [`check_padded_attention`][scratchdl.exercises.check_padded_attention].
+
+??? tip "Hint"
+    `attend` takes any mask that broadcasts to `(n, T, T)`. Along which of those axes does this one
+    change? Compare `torch.arange(T)` with the lengths.
+
+??? success "Solution"
+    The mask is the same for every query, so its shape is `(n, 1, T)`. The padding's own queries get
+    answers too, which the loss must leave out. Hiding their whole rows would give 0 / 0.
+"""
+
+
+# %% tags=["solution"]
+def padded(Q, K, V, lengths):
+    is_padding = torch.arange(K.shape[1]) >= lengths[:, None, None]
+    return attend(Q, K, V, torch.where(is_padding, -math.inf, 0))[0]
+
+
+print(sd.exercises.check_padded_attention(padded))
+
+# %% [markdown]
+r"""
+**2. How far back?** Our heads had to learn "one step back" at each place anew. Give each head a learned
+number for each distance, in a table $B$ of shape `(heads, T)`, and add $B_{t-u}$ to its score $S_{tu}$.
+Write `distance_gradient(G_S)`, which returns $\partial L / \partial B$. `G_S` is `(n, heads, T, T)`,
+from behind a causal mask. Check it with
+[`check_distance_gradient`][scratchdl.exercises.check_distance_gradient].
+
+??? tip "Hint"
+    Shade the scores that one entry of $B$ is added to. `M.diagonal(offset, 2, 3)` takes a diagonal of
+    axes 2 and 3, and makes it the last axis.
+
+??? success "Solution"
+    An entry moves a whole diagonal, in every example, at the rate 1. So every place now teaches the
+    same number, as every patch taught a filter.
+"""
+
+
+# %% tags=["solution"]
+def distance_gradient(G_S):
+    bands = [G_S.diagonal(-back, 2, 3) for back in range(G_S.shape[-1])]
+    return torch.stack([band.sum(dim=(0, 2)) for band in bands], dim=1)
+
+
+print(sd.exercises.check_distance_gradient(distance_gradient))
+
+# %% [markdown]
+r"""
+**3. A few keys at a time.** For $T$ of 100,000, one head's $P$ would fill 40 GB. But we need never hold
+it all. Attend to one group of keys, and keep only the output $O_1$ and $c_1 = \log \sum_u e^{S_{tu}}$,
+which is `(T, 1)`. Do the same for a second group. Write `merge(O_1, c_1, O_2, c_2)`, which returns the
+$O$ and $c$ of both groups together. It must stay finite at $c = 100$. Check it with
+[`check_attention_in_parts`][scratchdl.exercises.check_attention_in_parts].
+
+??? tip "Hint"
+    What is $e^{c_1} O_1$, written as a sum over the keys? Then recall how softmax avoids overflow.
+
+??? success "Solution"
+    $e^{c_1} O_1$ is $\sum_u e^{S_{tu}} V_u$ over the first group, and such sums simply add. So the two
+    groups act like two keys, with scores $c_1$ and $c_2$. The result can be merged with a third group,
+    and so on. FlashAttention, a fast form for GPUs, rests on this.
+"""
+
+
+# %% tags=["solution"]
+def merge(O_1, c_1, O_2, c_2):
+    m = torch.maximum(c_1, c_2)
+    sum_1, sum_2 = (c_1 - m).exp(), (c_2 - m).exp()
+    total = sum_1 + sum_2
+    return (sum_1 * O_1 + sum_2 * O_2) / total, m + total.log()
+
+
+print(sd.exercises.check_attention_in_parts(merge))
+
+# %% tags=["build"]
+expect_correct(
+    sd.exercises.check_padded_attention(padded),
+    sd.exercises.check_distance_gradient(distance_gradient),
+    sd.exercises.check_attention_in_parts(merge),
+)

@@ -1,0 +1,666 @@
+# %% [markdown]
+r"""
+# A small GPT
+
+You now have nearly every part of a large language model. Here you add the last two, assemble
+them, and train the result for a few minutes. It has {{ parameters }} parameters, and it writes:
+
+{{ passage }}
+
+Then you take parts away to see what each is for, and race it against the LSTM. At the end, the
+same function with larger numbers builds GPT-2.
+
+## The plan
+
+A **transformer** gives each step a row of $d$ numbers, which starts as its letter's
+[embedding](next-letter.py#an-embedding) plus its [position](attention.py#positions). The rows
+then pass through a stack of **blocks**. Each block adds two things to every row:
+
+$$\begin{aligned}
+X &\leftarrow X + \operatorname{attention}(\operatorname{norm}(X)) \\
+X &\leftarrow X + \operatorname{MLP}(\operatorname{norm}(X))
+\end{aligned}$$
+
+In the first line a step gathers from the steps before it. In the second it works on what it has
+gathered, alone. Nothing overwrites a row, and its shape never changes, so blocks stack as high as
+you like. At the top, a linear layer turns each row into logits for the next letter. A transformer
+that is trained like this, behind a [causal mask](attention.py#the-mask), is a **GPT**: a generative
+pre-trained transformer.
+
+We keep the last tenth of the text for testing. Settings were chosen on the twentieth before it.
+"""
+
+# %%
+import math
+import textwrap
+import time
+
+import matplotlib.pyplot as plt
+import torch
+
+import scratchdl as sd
+from scratchdl import layers
+
+plt.style.use(sd.plots.STYLE)
+
+text = sd.load_shakespeare()
+if text == sd.load_shakespeare(sample=True):  # offline, keep it short
+    text = text[:20_000]
+data = sd.Text(text, context=64)
+train_set, test_set = data.split(len(data) // 10)
+fit_set, validation_set = train_set.split(len(data) // 20)
+print(train_set)
+
+# %% [markdown]
+r"""
+## Layer norm
+
+The rows grow as blocks add to them, so each half of a block first resets their size.
+[Batch norm](deep-networks.py#batch-norm) will not do. Its means would run over every step, later ones
+too, and leak the future past the mask. **Layer norm** takes the mean $m$ and the spread $r$ of each
+row by itself, over its $d$ entries. The row $(10, 30)$ becomes $(-1, 1)$, whatever the others hold.
+
+$$\hat X = (X - m) / r, \qquad A = \gamma \odot \hat X + \beta$$
+
+The way back is [batch norm's](deep-networks.py#its-backward-pass), along a row in place of a column,
+with one change. There a whole column shared one $\gamma$, which could wait outside the means. Here
+each entry of a row has its own, so we multiply first. With $\hat G = \gamma \odot G$, and a bar for a
+row's mean,
+
+$$\frac{\partial L}{\partial X} = \frac{1}{r}
+\Big(\hat G - \overline{\hat G} - \hat X \odot \overline{\hat G \odot \hat X}\Big).$$
+
+$\gamma$ and $\beta$ serve every step of every example, so their gradients sum over both.
+"""
+
+
+# %%
+def row_mean(X):
+    return X.mean(dim=-1, keepdim=True)
+
+
+class LayerNorm(layers.Layer):
+    def __init__(self, d):
+        self.gamma, self.beta = torch.ones(d), torch.zeros(d)
+
+    def forward(self, X, *, training):
+        centred = X - row_mean(X)
+        r = (row_mean(centred**2) + 1e-5).sqrt()  # (n, T, 1)
+        X_hat = centred / r
+        return self.gamma * X_hat + self.beta, (X_hat, r)
+
+    def backward(self, G, cache):
+        X_hat, r = cache
+        self.gamma.grad = (G * X_hat).sum(dim=(0, 1))
+        self.beta.grad = G.sum(dim=(0, 1))
+        G_hat = self.gamma * G
+        return (G_hat - row_mean(G_hat) - X_hat * row_mean(G_hat * X_hat)) / r
+
+
+probe = torch.randn(2, 3, 5, generator=torch.Generator().manual_seed(1))
+print(sd.check_layer(LayerNorm(5), probe))
+
+# %% [markdown]
+r"""
+## GELU
+
+GPT-2 bends its hidden units with **GELU**, a close cousin of
+[Swish](layers.py#an-activation-that-needs-z). In the sigmoid's place it has another S-shaped curve:
+$\Phi(x)$, the area under the bell curve $\varphi$ to the left of $x$. An area grows at the rate of the
+height at its edge, so the slope of $\Phi$ is $\varphi$, and the product rule does the rest:
+
+$$\begin{gathered}
+a = x\,\Phi(x), \qquad \frac{da}{dx} = \Phi(x) + x\,\varphi(x) \\
+\varphi(x) = e^{-x^2/2} / \sqrt{2\pi}
+\end{gathered}$$
+
+torch gives that area through `erf`, once it is shifted and stretched.
+"""
+
+
+# %%
+class GELU(layers.Layer):
+    def forward(self, X, *, training):
+        Phi = (1 + (X / math.sqrt(2)).erf()) / 2
+        return X * Phi, (X, Phi)
+
+    def backward(self, G, cache):
+        X, Phi = cache
+        phi = (-X * X / 2).exp() / math.sqrt(2 * math.pi)
+        return G * (Phi + X * phi)
+
+
+print(sd.check_layer(GELU(), probe))
+
+# %% [markdown]
+r"""
+## Assemble it
+
+The MLP is four times as wide as the rows, by custom. The last layer needs no bias, since the norm
+before it has one. `without` is for later, when we take parts away: a `Sequential` runs the same layers
+as a `Residual`, and does not add its input back.
+"""
+
+
+# %%
+def make_gpt(k, context=64, d=96, heads=4, blocks=2, without=None, seed=1):
+    wrap = sd.Sequential if without == "residuals" else layers.Residual
+    parts = [layers.Embedding(k, d)]
+    if without != "positions":
+        parts.append(layers.Positions(context, d))
+    for _ in range(blocks):
+        attention = layers.SelfAttention(d, heads, causal=without != "mask")
+        mlp = layers.Linear(d, 4 * d), layers.GELU(), layers.Linear(4 * d, d)
+        parts.append(wrap(layers.LayerNorm(d), attention))
+        parts.append(wrap(layers.LayerNorm(d), *mlp))
+    parts += [layers.LayerNorm(d), layers.Linear(d, k, bias=False)]
+    return sd.Sequential(*parts, seed=seed)
+
+
+def count(model):
+    return sum(theta.numel() for theta in model.parameters())
+
+
+k = len(data.classes)
+print(f"{count(make_gpt(k)):,} parameters")
+
+tiny = make_gpt(3, context=4, d=4, heads=2, blocks=1)
+check = sd.check_gradients(tiny, [[0, 2, 2, 1]], [[2, 2, 1, 0]])
+print("a tiny one's gradients are all right:", bool(check))
+
+# %% [markdown]
+r"""
+The loop is the one that you have had since the first tutorial, with
+[AdamW](deep-networks.py#adamw). The rate warms up, and then falls in a straight line. Adam's $\beta_2$
+is 0.99, as a run of a few thousand steps is too short for a memory of a thousand. `watch` lets us look
+in after each step.
+"""
+
+
+# %%
+schedule = sd.warm_up(0.05, then=lambda done: 1 - done)
+
+
+def adamw(model, lr):
+    settings = {"betas": (0.9, 0.99), "weight_decay": 0.1}
+    return sd.AdamW(model.parameters(), lr, **settings)
+
+
+def fit(model, windows, epochs, lr, watch=lambda losses, steps: None):
+    model.classes = data.classes  # for sd.generate
+    batches = sd.Batches(windows, 16, shuffle=True, seed=1)
+    optimizer, steps, losses = adamw(model, lr), epochs * len(batches), []
+    for _ in range(epochs):
+        for X, y in batches:
+            loss, _ = model.backprop(X, y)
+            optimizer.lr = lr * schedule(len(losses) / steps)
+            optimizer.step()
+            losses.append(loss.item())
+            watch(losses, steps)
+    return losses
+
+
+# %% [markdown]
+r"""
+### The same run with the package
+
+`make_gpt` uses [`layers.LayerNorm`][scratchdl.layers.LayerNorm] and
+[`layers.GELU`][scratchdl.layers.GELU], so that the model can be saved and opened anywhere. They are
+your equations, and [`sd.train`][scratchdl.train] is your loop. To see that, train one GPT with the
+package's, and one with yours in their places.
+"""
+
+
+# %%
+def with_yours(layer):
+    if isinstance(layer, layers.Residual):
+        return layers.Residual(*map(with_yours, layer.layers))
+    if isinstance(layer, layers.LayerNorm):
+        return LayerNorm(len(layer.weight))
+    return GELU() if isinstance(layer, layers.GELU) else layer
+
+
+_, a_page = fit_set.split(80)
+ours = sd.Sequential(*map(with_yours, make_gpt(k).layers))
+our_losses = fit(ours, a_page, epochs=1, lr=0.001)
+
+theirs = make_gpt(k)
+history = sd.train(
+    theirs,
+    sd.Batches(a_page, 16, shuffle=True, seed=1),
+    adamw(theirs, lr=0.001),
+    epochs=1,
+    schedule=schedule,
+    progress=False,
+)
+print(f"last loss, yours   {our_losses[-1]:.4f}")
+print(f"last loss, package {history.batch_loss[-1]:.4f}")
+
+# %% tags=["build"]
+import html
+
+from site_build import (
+    expect,
+    expect_correct,
+    expect_on_full_data,
+    publish,
+    quote,
+    run_details,
+    table,
+)
+
+for part in LayerNorm(5), GELU():
+    expect(sd.check_layer(part, probe), f"{part} has the right gradients")
+expect(check, "the whole GPT's gradients are right")
+expect(
+    abs(our_losses[-1] - history.batch_loss[-1]) < 1e-3,
+    "the package trains as we do",
+)
+
+# %% [markdown]
+r"""
+## Watch it learn to write
+
+Now for four epochs on the whole training set. It stops three times on the way, to write a few lines at
+a [temperature](next-letter.py#temperature) of 0.8.
+"""
+
+
+# %%
+def write(model, lines, prompt="\n"):
+    letters = sd.generate(model, prompt, 45 * lines, temperature=0.8, seed=1)
+    verses = letters[len(prompt) :].splitlines()
+    wrapped = [part for verse in verses for part in textwrap.wrap(verse, 38)]
+    return "\n".join(wrapped[:lines])
+
+
+def peek(losses, steps):
+    if len(losses) in (1, max(2, steps // 100), steps // 8):
+        print(f"--- step {len(losses)}, loss {losses[-1]:.2f}")
+        print(write(gpt, lines=3))
+
+
+gpt = make_gpt(k)
+start = time.perf_counter()
+gpt_losses = fit(gpt, train_set, epochs=4, lr=0.006, watch=peek)
+gpt_seconds = time.perf_counter() - start
+
+gpt_loss, passage = sd.mean_loss(gpt, test_set), write(gpt, lines=10)
+print(f"--- the end, test loss {gpt_loss:.2f}")
+print(passage)
+sd.save(gpt, "shakespeare.safetensors")
+
+# %% tags=["build"]
+run_details("seed 1", gpt_seconds)
+expect_on_full_data(gpt_loss <= 1.72, f"the GPT reaches 1.72: {gpt_loss}")
+sd.save(gpt, publish("models/shakespeare.safetensors"))
+opening = "<br>".join(map(html.escape, passage.splitlines()[:6]))
+quote(
+    loss=f"{gpt_loss:.2f}",
+    parameters=f"{count(gpt):,}",
+    passage=f"<blockquote><p>{opening}</p></blockquote>",
+)
+
+# %% [markdown]
+r"""
+First it learns which letters are common, then the shape of a word and of a speech, and then the words
+themselves. It never learns to mean anything. You can
+[write with this very model](../write.md) in your browser and watch its heads at work, or
+[download it](../models/shakespeare.safetensors) for [`sd.load`][scratchdl.load].
+
+For scale, Andrej Karpathy's nanoGPT gives two losses for this test set in its README: 1.88 from a few
+minutes on a laptop, and 1.4697 from a far larger model on a GPU.
+
+## Take it apart
+
+Which parts matter? Leave out one at a time, and train for a tenth as long. Each network's rate was the
+best of three.
+"""
+
+# %% alt="Training loss against the step for four networks. Without the positions or the residual connections, the loss stays above that of the whole network. Without the mask it starts alike, and then plunges almost to zero."
+_, few = fit_set.split(len(train_set) * 2 // 5)
+rates = {None: 0.006, "positions": 0.006, "residuals": 0.002, "mask": 0.006}
+variants = {part: make_gpt(k, without=part) for part in rates}
+
+for style, (part, lr) in zip(
+    ["-", "--", "-.", ":"], rates.items(), strict=True
+):
+    curve = torch.tensor(fit(variants[part], few, epochs=1, lr=lr))
+    smooth = curve.unfold(0, 5, 1).mean(dim=1)  # of five steps in a row
+    plt.plot(smooth, style, label=f"no {part}" if part else "whole")
+plt.xlabel("step")
+plt.ylabel("training loss")
+plt.ylim(0, 4)
+plt.legend(ncols=2)
+plt.show()
+
+# %% tags=["build"]
+short = {
+    part: sd.mean_loss(m, validation_set) for part, m in variants.items()
+}
+table(
+    ["Left out", "Rate", "Validation loss"],
+    [
+        [(part or "nothing").capitalize(), f"{rates[part]}", f"{loss:.2f}"]
+        for part, loss in short.items()
+    ],
+)
+for holds, claim in [
+    (short["positions"] > short[None] + 0.1, "positions help"),
+    (short["residuals"] > short[None] + 0.1, "residual connections help"),
+    (short["mask"] < 0.3, "without the mask the loss looks wonderful"),
+]:
+    expect_on_full_data(holds, f"{claim}: {short}")
+
+# %% [markdown]
+r"""
+**Without positions**, a step knows its own letter and which letters came before, but hardly in what
+order. It is not quite blind, since the mask shows each step one letter more than the last.
+
+**Without residual connections**, everything must pass through attention, which starts as an even blend
+of the whole past. A step loses even its own letter, and has to learn to find it again.
+
+**Without the mask**, the loss is wonderful, and on the validation set too. Let it write, after a full
+window of real text:
+"""
+
+# %%
+prompt = data.decode(validation_set.images[0])
+for name, part in ("whole", None), ("no mask", "mask"):
+    print(f"--- {name}")
+    print(write(variants[part], lines=3, prompt=prompt))
+
+# %% [markdown]
+r"""
+The better loss goes with the worse writing. To see why, take the loss at each place in the window.
+"""
+
+
+# %% alt="Loss against the place in the window. The whole network's is nearly level. Without the mask it is near zero at every place but the last, where it leaps above the other."
+def loss_by_place(model, windows):
+    X, y = windows[:]
+    log_P = sd.log_softmax(model.logits(X))  # (n, T, k)
+    return -log_P.gather(2, y[:, :, None]).mean(dim=(0, 2))
+
+
+honest = loss_by_place(variants[None], validation_set)
+leaky = loss_by_place(variants["mask"], validation_set)
+plt.figure(figsize=(6, 2.8))
+plt.plot(range(1, 65), honest, label="whole")
+plt.plot(range(1, 65), leaky, "C3.:", label="no mask")
+plt.xlabel("place in the window")
+plt.ylabel("validation loss")
+plt.legend(loc="center")
+plt.show()
+
+# %% tags=["build"]
+expect_on_full_data(
+    leaky[:-1].max() < 0.5 and leaky[-1] > honest[-1] + 0.3,
+    f"it copies, and fails where it cannot: {leaky}, {honest[-1]}",
+)
+
+# %% [markdown]
+r"""
+At 63 places of 64, the answer is the next step's input, and the network has learned to copy it. The last
+place has no next step, and that is the only place that writing uses. Held-out data could not warn us, since
+the answers leak there in the same way. **When a loss looks too good, look at what the model makes.**
+
+These are short runs with one seed. They show that each part helps a network to learn quickly, and not how
+much of the gap would remain after a long run.
+
+## Against the LSTM
+
+Is it better than the [LSTM](memory.py#the-lstm)? The rival has about as many parameters, and the same
+windows, loop and optimizer. Its rate was the best of three. It gets only half as many epochs.
+"""
+
+# %%
+lstm = sd.Sequential(
+    layers.Embedding(k, 48),
+    layers.LSTM(48, 208),
+    layers.Linear(208, k),
+    seed=1,
+)
+start = time.perf_counter()
+fit(lstm, train_set, epochs=2, lr=0.01)
+lstm_seconds = time.perf_counter() - start
+lstm_loss = sd.mean_loss(lstm, test_set)
+
+# %% tags=["build"]
+table(
+    ["Model", "Parameters", "Seconds", "Test loss"],
+    [
+        [name, f"{count(model):,}", f"{seconds:.0f}", f"{loss:.2f}"]
+        for name, model, seconds, loss in [
+            ("GPT", gpt, gpt_seconds, gpt_loss),
+            ("LSTM", lstm, lstm_seconds, lstm_loss),
+        ]
+    ],
+)
+expect(0.9 < count(lstm) / count(gpt) < 1.1, "they are of a size")
+expect_on_full_data(lstm_loss < gpt_loss, f"LSTM {lstm_loss}, GPT {gpt_loss}")
+
+# %% [markdown]
+r"""
+The LSTM wins. Attention's gift is to look far back, so see how much that is worth here. We group the
+places by how many letters the model has seen.
+"""
+
+# %% alt="Test loss against the number of letters seen, for the GPT and the LSTM. Both fall steeply over the first eight letters and are nearly level after that, with the LSTM a little lower."
+edges, by_context = [1, 2, 4, 8, 16, 32], {}
+plt.figure(figsize=(6, 2.8))
+for name, model, style in ("GPT", gpt, "o-"), ("LSTM", lstm, "s--"):
+    groups = loss_by_place(model, test_set).tensor_split(edges)
+    by_context[name] = [group.mean() for group in groups]
+    plt.plot(by_context[name], style, label=name)
+plt.xticks(range(7), ["1", "2", "3–4", "5–8", "9–16", "17–32", "33–64"])
+plt.xlabel("letters seen")
+plt.ylabel("test loss")
+plt.legend()
+plt.show()
+
+# %% tags=["build"]
+for name, means in by_context.items():
+    expect_on_full_data(
+        means[0] - means[4] > 6 * (means[4] - means[6]),
+        f"the {name} gains little after 16 letters: {means}",
+    )
+
+# %% [markdown]
+r"""
+Nearly all that either model gains comes from the last few letters. At this size, the job is spelling. An
+LSTM has it built in that recent letters matter most, as a convolution has that nearby pixels do, while the
+GPT must learn even what "the letter before" means. One seed on one small text can say no more than that.
+
+So what does attention buy?
+
+- **Look-ups.** It can fetch one exact thing from far back, as in [the puzzle](attention.py#a-look-up) that
+  the LSTM failed. That pays once a model can spell, and what is left to get right is a name from a page ago.
+  [Kaplan and others](https://arxiv.org/abs/2001.08361), with far more text and longer windows, found that
+  LSTMs match transformers early in a window, and fall behind later in it.
+- **No waiting.** In training, an LSTM's step waits for the step before, while a transformer's are all computed
+  at once. One processor core gains little from that. A GPU, with thousands, gains a great deal.
+
+The price is $T^2$ scores for each head, and a window that ends. An LSTM does the same work for every letter,
+however long the text.
+
+## These layers are GPT-2
+
+OpenAI's GPT-2, of 2019, is `make_gpt` with larger numbers. Its tokens are 50,257 common pieces of words, and
+not letters. It also **ties** its weights: one `(k, d)` table is both the embedding and the last layer. On
+torch's `meta` device a tensor has a shape and no entries, so we can build it without the memory.
+"""
+
+# %%
+with torch.device("meta"):
+    gpt2 = make_gpt(50_257, 1024, d=768, heads=12, blocks=12, seed=None)
+gpt2.layers[-1].weight = gpt2.layers[0].weight
+print(f"{count(gpt2):,} parameters")
+
+# %% tags=["build"]
+expect(count(gpt2) == 124_439_808, "that is GPT-2's count")
+attending, working = (half.layers for half in gpt2.layers[2:4])
+table(
+    ["In GPT-2's file", "Here", "Weights"],
+    [
+        [
+            f"`{name}`",
+            f"`{type(layer).__name__}`",
+            " × ".join(map(str, shape)),
+        ]
+        for name, layer, shape in [
+            ("wte", gpt2.layers[0], gpt2.layers[0].weight.shape),
+            ("wpe", gpt2.layers[1], gpt2.layers[1].weight.shape),
+        ]
+    ],
+    text=2,
+)
+
+# %% [markdown]
+r"""
+That is the size of the smallest published GPT-2, to the last parameter. Shapes alone prove little, so the
+repository has a script that pours real weights into these layers. It takes DistilGPT2, which is the same
+network with six blocks, and downloads about 350 MB:
+
+```{ .sh .no-copy }
+pip install ".[gpt2]"
+python examples/gpt2.py "A neural network learns by"
+```
+
+It changes just two things. GPT-2 stores a linear layer's weights transposed, and it computes $\Phi$ by a close
+approximation, which is `layers.GELU(approximate="tanh")`. One of the project's tests holds the logits and every
+gradient to those of Hugging Face's own code. The backward passes that you derived are the ones that train it.
+
+## A text of your own
+
+Nothing here knows English. Give `sd.Text` any text, in any script, and it finds the alphabet. As a stand-in we
+take a file that you already have, from Python's own library, and a smaller network.
+"""
+
+# %%
+import argparse
+from pathlib import Path
+
+file = Path(argparse.__file__)  # or Path("my-text.txt")
+own = sd.Text(file.read_text("utf-8"), context=32)
+own_fit, own_validation = own.split(len(own) // 10)
+
+coder = make_gpt(len(own.classes), context=32, d=48, blocks=1)
+sd.train(
+    coder,
+    sd.Batches(own_fit, 16, shuffle=True, seed=1),
+    adamw(coder, lr=0.01),
+    epochs=2,
+    validation_set=own_validation,
+    schedule=schedule,
+    clip=1.0,
+)
+print(write(coder, lines=4, prompt="def "))
+
+# %% [markdown]
+r"""
+For good results, give it a million letters or more, and raise `d`, `blocks` and `epochs` for as long as the
+validation loss keeps falling. On a short text it will soon recite: the cures are those of
+[Overfitting](overfitting.py). [Long runs](../how-to/long-runs.py) shows how to stop a run and take it up again.
+
+## Exercises
+
+**1. Count without building.** Write `gpt_size(k, context, d, blocks)`, the number of parameters in `make_gpt`,
+as a formula. Check it with [`check_gpt_size`][scratchdl.exercises.check_gpt_size]. GPT-3 has 96 blocks of width
+12,288, GPT-2's tokens and a context of 2,048. How large is it?
+
+??? tip "Hint"
+    A block has four linear layers and two norms. Why is `heads` not an argument?
+
+??? success "Solution"
+    The heads only share out columns that are there anyway. A block has $4d^2$ weights in its attention and $8d^2$
+    in its MLP, then $9d$ biases and $4d$ in its norms. So in a large GPT, two thirds of the parameters are in the MLPs.
+"""
+
+
+# %% tags=["solution"]
+def gpt_size(k, context, d, blocks):
+    ends = k * d + context * d + 2 * d + d * k
+    return ends + blocks * (12 * d**2 + 13 * d)
+
+
+print(sd.exercises.check_gpt_size(gpt_size))
+print(f"{gpt_size(50_257, 2048, 12_288, 96):.2e}")
+
+# %% [markdown]
+r"""
+**2. One table, two uses.** Derive the gradient of GPT-2's tied table. As the embedding, it gets the `(n, T)` tokens
+and is told `G_first`. As the last layer, it gets `X` and is told `G_last`, which is `(n, T, k)`. The other two are
+`(n, T, d)`. Write `tied_gradient(tokens, G_first, X, G_last)`, and check it with
+[`check_tied_gradient`][scratchdl.exercises.check_tied_gradient]. Which rows does each use teach?
+
+??? tip "Hint"
+    An embedding is a linear layer on one-hot rows. What happens to a gradient when a parameter reaches the loss by
+    two routes?
+
+??? success "Solution"
+    The two gradients add. The embedding's part reaches only the tokens in the batch, but the last layer's reaches every
+    row at every step. So even a rare token's row is always being taught.
+"""
+
+
+# %% tags=["solution"]
+def tied_gradient(tokens, G_first, X, G_last):
+    one_hot = sd.one_hot(tokens, G_last.shape[-1])
+    return (one_hot.mT @ G_first + G_last.mT @ X).sum(dim=0)
+
+
+print(sd.exercises.check_tied_gradient(tied_gradient))
+
+# %% [markdown]
+r"""
+**3. Fine-tune a giant cheaply.** **Low-rank adaptation**, or LoRA, freezes a trained layer's `(h, d)` weights $W$ and
+learns only a thin change to them:
+
+$$A = X\,(W + U D)^\top$$
+
+$U$ is `(h, r)` and $D$ is `(r, d)`, with $r$ as small as 4. Write `low_rank(X, W, U, D, G)`, which returns the gradients
+for $U$, $D$ and the `(n, d)` input $X$. Try to make no new `(h, d)` matrix. Check it with
+[`check_low_rank`][scratchdl.exercises.check_low_rank]. The change should start at zero: why not set both $U$ and $D$ to zero?
+
+??? tip "Hint"
+    Multiply out. Beside the frozen layer, $X$ passes through two linear layers in a row.
+
+??? success "Solution"
+    Each one's gradient has the other as a factor, so from two zeros neither would ever move. Start $D$ at random, and $U$
+    at zero.
+"""
+
+
+# %% tags=["solution"]
+def low_rank(X, W, U, D, G):
+    thin, G_thin = X @ D.T, G @ U  # both (n, r)
+    return G.T @ thin, G_thin.T @ X, G @ W + G_thin @ D
+
+
+print(sd.exercises.check_low_rank(low_rank))
+
+# %% tags=["build"]
+expect(gpt_size(k, 64, 96, 2) == count(gpt), "the formula counts our GPT")
+expect_correct(
+    sd.exercises.check_gpt_size(gpt_size),
+    sd.exercises.check_tied_gradient(tied_gradient),
+    sd.exercises.check_low_rank(low_rank),
+)
+
+# %% [markdown]
+r"""
+## Where to go next
+
+You began with one neuron, and have now derived every gradient in a GPT. [Part 4's assignment](../assignments.md#part-4)
+brings it up to date, with the parts that have replaced some of GPT-2's. Beyond this course:
+
+| To learn | Try |
+| --- | --- |
+| Tokenizers, and training GPT-2 itself | Andrej Karpathy's videos, *Neural Networks: Zero to Hero* |
+| More architectures, with code | *Dive into Deep Learning*, by Zhang, Lipton, Li and Smola |
+| The theory | *Understanding Deep Learning*, by Simon Prince |
+
+Whatever you build, write down every shape, check each new gradient, give the simple rival its best learning rate, and
+look at what the model makes.
+"""
