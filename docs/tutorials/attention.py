@@ -5,7 +5,7 @@ r"""
 An LSTM carries all that it knows of the past in one state, so it must choose what to keep
 before it knows what will be asked. **Attention** keeps every step, and looks back at the ones
 that it needs. Here you build it and derive its gradients. On a simple look-up, one layer of
-it gets {{ attention }} right after a few hundred steps, when an LSTM gets {{ lstm }}:
+it gets {{ attention }} right after 200 steps, when an LSTM gets {{ lstm }}:
 
 {{ race }}
 
@@ -76,20 +76,21 @@ class Last(layers.Layer):
         return grad_X
 
 
-def practise(model, lr, steps=300, seed=1):
+def practise(model, lr, source=puzzles, steps=200, seed=1):
     """Train on new puzzles. Return each batch's accuracy."""
     optimizer, generator = sd.Adam(model.parameters(), lr), seeded(seed)
     accuracies = []
     for _ in range(steps):
-        X, y = puzzles(32, generator)
+        X, y = source(32, generator)
         _, P = model.backprop(X, y)
         optimizer.step()
         accuracies.append(sd.count_correct(P, y) / len(y))
     return torch.tensor(accuracies)
 
 
-def score(model):
-    return sd.count_correct(model(unseen), right) / len(right)
+def score(model, source=puzzles):
+    X, y = source(500, seeded(0))
+    return sd.count_correct(model(X), y) / len(y)
 
 
 def reader(layer, seed=1):
@@ -99,9 +100,9 @@ def reader(layer, seed=1):
 lstm_runs = {}
 for lr in (0.003, 0.01, 0.03):
     lstm = reader(layers.LSTM(37, 48))
-    curve = practise(lstm, lr)
-    lstm_runs[lr] = score(lstm), curve
-    print(f"LSTM, lr {lr:<5}: {score(lstm):.0%} right")
+    curve, share = practise(lstm, lr), score(lstm)
+    lstm_runs[lr] = share, curve
+    print(f"LSTM, lr {lr:<5}: {share:.0%} right")
 
 # %% [markdown]
 r"""
@@ -336,7 +337,7 @@ Put the new layer in the LSTM's place. It has a third of the parameters, and get
 
 # %% name="race" alt="Accuracy against the training step. The attention layer climbs to 100% within about a hundred steps and stays there. The LSTM stays near a quarter."
 finder = reader(Attention(37, 48))
-finder_curve = practise(finder, lr=0.01)
+finder_curve = practise(finder, lr=0.02)
 print(f"attention: {score(finder):.0%} right")
 
 lstm_score, lstm_curve = max(lstm_runs.values(), key=lambda run: run[0])
@@ -345,7 +346,7 @@ for name, style, accuracies in [
     ("LSTM, at its best rate", "--", lstm_curve),
 ]:
     means = accuracies.reshape(-1, 10).mean(dim=1)  # of ten steps each
-    plt.plot(range(10, 301, 10), 100 * means, style, label=name)
+    plt.plot(range(10, 201, 10), 100 * means, style, label=name)
 plt.xlabel("step")
 plt.ylabel("right answers (%)")
 plt.ylim(0, 104)
@@ -358,17 +359,20 @@ The cache holds $P$, so we can see how it does that. Each row here is one puzzle
 weights of its last step, the question.
 """
 
-# %% alt="Six puzzles, one to a row, with a cell for each step. In each row one cell is dark: the one with the name that the question asks for."
-_, cache = finder.layers[0].forward(unseen, training=False)
-looked_at = cache[-1][:, -1]  # (n, T)
+# %% alt="Five puzzles, one to a row, with a cell for each step. In each row one cell is dark: the one with the name that the question asks for."
+def shade(axes, weights):
+    """Write out the first puzzles, each on its row of (n, T) weights."""
+    axes.imshow(weights, cmap="Blues", vmin=0, vmax=1)
+    for i, row in enumerate(weights):
+        for u, pair in enumerate(spelled(unseen[i])):
+            ink = "white" if row[u] > 0.6 else "black"
+            axes.text(u, i, pair, c=ink, size=13, ha="center", va="center")
+    axes.axis("off")
 
-plt.figure(figsize=(6, 2.9))
-plt.imshow(looked_at[:6], cmap="Blues", vmin=0, vmax=1)
-for i in range(6):
-    for u, pair in enumerate(spelled(unseen[i])):
-        colour = "white" if looked_at[i, u] > 0.5 else "black"
-        plt.text(u, i, pair, color=colour, size=13, ha="center", va="center")
-plt.axis("off")
+
+_, cache = finder.layers[0].forward(unseen, training=False)
+looked_at = cache[4][:, -1]  # P's last row, (n, T)
+shade(plt.subplots(figsize=(6, 2.4))[1], looked_at[:5])
 plt.show()
 
 # %% tags=["build"]
@@ -457,13 +461,12 @@ for name, chain in ("without", small), ("with", placed):
 r"""
 ## Several heads
 
-To guess what follows "th", a step needs its own letter, the one before, and perhaps the one before
-that. One row of weights can take them all, but only as a blend, and to take more of one is to take
-less of another. So we run several attentions side by side, each with its own weights. They are called
-**heads**.
+A step often needs several things at once: the letter before it, say, and the start of its word. One row
+of weights can take them all, but only as a blend, and to take more of one is to take less of another. So
+we run several attentions side by side, each with its own weights. They are called **heads**.
 
-They cost no more parameters, for the heads share out the columns: with $d = 48$ and four heads, each
-has $d_h = 12$. `split` moves the heads to an axis in front, where they come along like the examples,
+They cost no more parameters, for the heads share out the columns: with $d = 48$ and two heads, each
+has $d_h = 24$. `split` moves the heads to an axis in front, where they come along like the examples,
 and `attend` needs no change. `join` undoes it, and a second linear layer mixes what the heads found.
 
 | Tensor | Shape |
@@ -525,138 +528,96 @@ began = time.perf_counter()
 
 # %% [markdown]
 r"""
-### Do they help?
+### Two things at once
 
-We train on a part of Shakespeare, in windows of 16 letters. Attention only gathers, so a hidden layer
-follows it, to work on what was gathered. A
-[residual connection](deep-networks.py#the-residual-connection) lets each step keep its own letter
-without spending a head on it. Both networks get three seeds, at a rate that was the best of three for
-each.
+Make the puzzle harder. The answer now has two digits: the one asked for, and then the first of the list.
+So `c4 k9 a2 k?` gives 94. One must be found by its name, and the other by its place.
 """
 
+
 # %%
-text = sd.load_shakespeare()
-if text == sd.load_shakespeare(sample=True):  # offline, keep it short
-    text = text[:20_000]
-data = sd.Text(text[: len(text) // 3], context=16)
-fit_set, validation_set = data.split(len(data) // 10)
-k = len(data.classes)
+def harder(n, generator):
+    X, y = puzzles(n, generator)
+    return X, 10 * y + X[:, 0, 26:].argmax(dim=1)
 
 
-def speller(heads, seed):
+def solver(heads, seed=1):
     return sd.Sequential(
-        layers.Embedding(k, 48),
-        Positions(torch.randn(16, 48, generator=seeded(seed)) / 5),
-        layers.Residual(CausalHeads(48, heads)),
-        layers.Linear(48, 128),
-        layers.ReLU(),
-        layers.Linear(128, k),
+        layers.Linear(37, 48),
+        Positions(torch.randn(13, 48, generator=seeded(seed)) / 4),
+        CausalHeads(48, heads),
+        Last(),
+        layers.Linear(48, 100),
         seed=seed,
     )
 
 
-def fit(model, seed, lr=0.02):
-    batches = sd.Batches(fit_set, 32, shuffle=True, seed=seed)
-    optimizer, schedule = sd.AdamW(model.parameters(), lr), sd.warm_up(0.1)
-    sd.train(model, batches, optimizer, 1, schedule=schedule, progress=False)
-    return sd.mean_loss(model, validation_set)
-
-
-spellers, losses = {}, {}
-for heads in (1, 4):
-    spellers[heads] = [speller(heads, seed) for seed in range(3)]
-    losses[heads] = [fit(spellers[heads][seed], seed) for seed in range(3)]
-
-# %% tags=["build"]
-table(
-    ["Heads", "Validation loss", "Range of seeds"],
-    [
-        [str(heads), f"{sum(ls) / 3:.2f}", f"{min(ls):.2f} to {max(ls):.2f}"]
-        for heads, ls in losses.items()
-    ],
-)
-run_details("seeds 0 to 2", time.perf_counter() - began)
-expect_on_full_data(
-    max(losses[4]) < min(losses[1]), f"four heads win on every seed: {losses}"
-)
-
-# %% [markdown]
-r"""
-### What they attend to
-
-Here is each head's $P$ for a few words. A row is a letter that looks, and its dark cells are the
-letters that it looks at. The mask is the empty upper half.
-"""
-
-
-# %% alt="Four triangular maps of attention weights, one for each head. Most of the weight lies in narrow bands beside the diagonal, at a different distance or width for each head."
-def weights_of(model, tokens):
-    """Each head's P, shape (n, heads, T, T)."""
-    X = sd.Sequential(*model.layers[:2]).logits(tokens)
-    _, cache = model.layers[2].layers[0].forward(X, training=False)
-    return cache[4]
-
-
-words = "to be or not"
-maps = weights_of(spellers[4][0], data.encode(words)[None])[0]
-_, grid = plt.subplots(2, 2, figsize=(6, 6.2))
-for head, axes in enumerate(grid.flat):
-    axes.imshow(maps[head], cmap="Blues", vmin=0, vmax=1)
-    axes.set_xticks(range(len(words)), words, size=13)
-    axes.set_yticks(range(len(words)), words, size=13)
-    axes.set_title(f"head {head + 1}", size=13)
-    axes.grid(False)
-plt.show()
-
-# %% tags=["build"]
-for model in spellers[4]:
-    P = weights_of(model, validation_set.images[:500]).mean(dim=0)
-    by_distance = torch.stack(
-        [P.diagonal(-gap, 1, 2)[:, -8:].mean(dim=1) for gap in range(8)], 1
-    )
-    print(by_distance.round(decimals=2))
+solvers, shares = {heads: solver(heads) for heads in (1, 2)}, {}
+for heads, network in solvers.items():
+    practise(network, lr=0.01, source=harder)
+    shares[heads] = score(network, harder)
+    print(f"heads={heads}: {shares[heads]:.0%} right")
 
 # %% [markdown]
 r"""
 HEADS
+"""
+
+# %% alt="Four puzzles, shown once for each of two heads. One head is dark at the first pair of every puzzle. The other is dark at the pair with the name that the question asks for."
+rows = sd.Sequential(*solvers[2].layers[:2]).logits(unseen)
+_, cache = solvers[2].layers[2].forward(rows, training=False)
+by_head = cache[4][:, :, -1]  # (n, heads, T)
+
+for head, axes in enumerate(plt.subplots(2, figsize=(6, 4.4))[1]):
+    shade(axes, by_head[:4, head])
+    axes.set_title(f"head {head + 1}", size=13)
+plt.show()
+
+# %% tags=["build"]
+run_details("seed 1", time.perf_counter() - began)
+expect(shares[2] > 0.9 and shares[1] < 0.7, f"two heads win: {shares}")
+on_first = by_head[:, :, 0].mean(dim=0)
+on_asked = by_head[range(500), :, asked].mean(dim=0)
+expect(
+    min(on_first.max(), on_asked.max()) > 0.7
+    and on_first.argmax() != on_asked.argmax(),
+    f"the heads share out the jobs: {on_first}, {on_asked}",
+)
+
+# %% [markdown]
+r"""
+One head goes by name and the other by place, and nothing but the gradient shared out the jobs.
 
 ## The same run with the package
 
 [`layers.SelfAttention`][scratchdl.layers.SelfAttention] is your `CausalHeads`, with the mask as an
 option and smaller starting weights. [`layers.Positions`][scratchdl.layers.Positions] draws its own
-table. Give them your starting weights, and repeat the first run with four heads.
+table. Give them your starting weights, and train both for ten steps.
 """
 
 # %%
-ours = speller(heads=4, seed=0)
+ours = solver(heads=2)
 theirs = sd.Sequential(
-    layers.Embedding(k, 48),
-    layers.Positions(16, 48),
-    layers.Residual(layers.SelfAttention(48, 4, causal=True)),
-    layers.Linear(48, 128),
-    layers.ReLU(),
-    layers.Linear(128, k),
+    layers.Linear(37, 48),
+    layers.Positions(13, 48),
+    layers.SelfAttention(48, 2, causal=True),
+    Last(),
+    layers.Linear(48, 100),
 )
 for twin, own in zip(theirs.parameters(), ours.parameters(), strict=True):
     twin.copy_(own)
 
-their_loss = fit(theirs, seed=0)
-print(f"validation loss, yours   {losses[4][0]:.3f}")
-print(f"validation loss, package {their_loss:.3f}")
+for network in ours, theirs:
+    practise(network, lr=0.01, source=harder, steps=10)
+gap = (ours.logits(unseen) - theirs.logits(unseen)).abs().max()
+print(f"largest gap in a logit: {gap:.0e}")
 
 # %% tags=["build"]
-expect(abs(their_loss - losses[4][0]) < 0.03, "the package ends alike")
-for twin, own in zip(theirs.parameters(), ours.parameters(), strict=True):
-    own.copy_(twin)
-for model in ours, theirs:
-    model.to(torch.float64).backprop(*fit_set[:8])
-for twin, own in zip(theirs.parameters(), ours.parameters(), strict=True):
-    expect(twin.grad.allclose(own.grad, atol=1e-9), "the gradients are ours")
+expect(gap < 1e-2, "the package's layers train as ours do")
 
 # %% [markdown]
 r"""
-Any gap comes from rounding, which a long run magnifies. This network is already most of a
-transformer. [A small GPT](small-gpt.py) adds the rest.
+That is only rounding. You now have the heart of a transformer, and [A small GPT](small-gpt.py) adds the rest.
 
 ## Exercises
 

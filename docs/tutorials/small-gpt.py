@@ -27,7 +27,8 @@ you like. At the top, a linear layer turns each row into logits for the next let
 that is trained like this, behind a [causal mask](attention.py#the-mask), is a **GPT**: a generative
 pre-trained transformer.
 
-We keep the last tenth of the text for testing. Settings were chosen on the twentieth before it.
+We keep the last tenth of the text for testing. Settings were chosen by shorter runs, with the twentieth
+before it held out.
 """
 
 # %%
@@ -48,7 +49,6 @@ if text == sd.load_shakespeare(sample=True):  # offline, keep it short
     text = text[:20_000]
 data = sd.Text(text, context=64)
 train_set, test_set = data.split(len(data) // 10)
-fit_set, validation_set = train_set.split(len(data) // 20)
 print(train_set)
 
 # %% [markdown]
@@ -220,7 +220,7 @@ def with_yours(layer):
     return GELU() if isinstance(layer, layers.GELU) else layer
 
 
-_, a_page = fit_set.split(80)
+_, a_page = train_set.split(80)
 ours = sd.Sequential(*map(with_yours, make_gpt(k).layers))
 our_losses = fit(ours, a_page, epochs=1, lr=0.001)
 
@@ -261,7 +261,7 @@ expect(
 r"""
 ## Watch it learn to write
 
-Now for four epochs on the whole training set. It stops three times on the way, to write a few lines at
+Now for three epochs on the whole training set. It stops three times on the way, to write a few lines at
 a [temperature](next-letter.py#temperature) of 0.8.
 """
 
@@ -282,7 +282,7 @@ def peek(losses, steps):
 
 gpt = make_gpt(k)
 start = time.perf_counter()
-gpt_losses = fit(gpt, train_set, epochs=4, lr=0.006, watch=peek)
+gpt_losses = fit(gpt, train_set, epochs=3, lr=0.01, watch=peek)
 gpt_seconds = time.perf_counter() - start
 
 gpt_loss, passage = sd.mean_loss(gpt, test_set), write(gpt, lines=10)
@@ -311,22 +311,62 @@ themselves. It never learns to mean anything. You can
 For scale, Andrej Karpathy's nanoGPT gives two losses for this test set in its README: 1.88 from a few
 minutes on a laptop, and 1.4697 from a far larger model on a GPU.
 
-## Take it apart
+### What its heads attend to
 
-Which parts matter? Leave out one at a time, and train for a tenth as long. Each network's rate was the
-best of three.
+Here is $P$ for each head of the first block. A row is a letter that looks, and its dark cells are the
+letters that it looks at. The mask is the empty upper half.
 """
 
-# %% alt="Training loss against the step for four networks. Without the positions or the residual connections, the loss stays above that of the whole network. Without the mask it starts alike, and then plunges almost to zero."
-_, few = fit_set.split(len(train_set) * 2 // 5)
-rates = {None: 0.006, "positions": 0.006, "residuals": 0.002, "mask": 0.006}
-variants = {part: make_gpt(k, without=part) for part in rates}
 
-for style, (part, lr) in zip(
-    ["-", "--", "-.", ":"], rates.items(), strict=True
-):
-    curve = torch.tensor(fit(variants[part], few, epochs=1, lr=lr))
-    smooth = curve.unfold(0, 5, 1).mean(dim=1)  # of five steps in a row
+# %% alt="Four triangular maps of attention weights, one for each head. Most of the weight lies in a narrow band beside the diagonal, on the last two or three letters."
+def first_weights(tokens):
+    """The first block's P, shape (n, heads, T, T)."""
+    norm, attention = gpt.layers[2].layers
+    X = sd.Sequential(*gpt.layers[:2], norm).logits(tokens)
+    return attention.forward(X, training=False)[1].P
+
+
+words = "to be or not"
+maps = first_weights(data.encode(words)[None])[0]
+_, grid = plt.subplots(2, 2, figsize=(6, 6.2))
+for head, axes in enumerate(grid.flat):
+    axes.imshow(maps[head], cmap="Blues", vmin=0, vmax=1)
+    axes.set_xticks(range(len(words)), words, size=14)
+    axes.set_yticks(range(len(words)), words, size=14)
+    axes.set_title(f"head {head + 1}", size=14)
+    axes.grid(False)
+plt.show()
+
+# %% tags=["build"]
+P = first_weights(test_set.images[:100]).mean(dim=0)
+one_back = P.diagonal(-1, 1, 2).mean(dim=1).max()
+expect_on_full_data(one_back > 0.3, f"a head looks one back: {one_back}")
+quote(one_back=f"{one_back:.0%}")
+
+# %% [markdown]
+r"""
+A dark line just under the diagonal is a head that fetches the letter before. On test text, the keenest
+gives that letter {{ one_back }} of its weight.
+
+## Take it apart
+
+Which parts matter? Leave out one at a time. To keep that quick, we halve the width and the window, and
+make one pass over a quarter of the text. Each network has a rate of its own, chosen on the validation set.
+"""
+
+# %%
+halves = sd.Text(text, context=32)
+rest, _ = halves.split(len(halves) // 10)
+fit_set, validation_set = rest.split(len(halves) // 20)
+_, few = fit_set.split(len(halves) // 4)
+
+rates = {None: 0.02, "positions": 0.02, "residuals": 0.003, "mask": 0.02}
+variants = {part: make_gpt(k, 32, d=48, without=part) for part in rates}
+curves = {part: fit(variants[part], few, 1, lr) for part, lr in rates.items()}
+
+# %% alt="Training loss against the step for four networks. Without the positions or the residual connections, the loss stays above that of the whole network. Without the mask it starts alike, and then plunges almost to zero."
+for style, part in zip(["-", "--", "-.", ":"], curves, strict=True):
+    smooth = torch.tensor(curves[part]).unfold(0, 8, 1).mean(dim=1)  # of 8
     plt.plot(smooth, style, label=f"no {part}" if part else "whole")
 plt.xlabel("step")
 plt.ylabel("training loss")
@@ -386,8 +426,8 @@ def loss_by_place(model, windows):
 honest = loss_by_place(variants[None], validation_set)
 leaky = loss_by_place(variants["mask"], validation_set)
 plt.figure(figsize=(6, 2.8))
-plt.plot(range(1, 65), honest, label="whole")
-plt.plot(range(1, 65), leaky, "C3.:", label="no mask")
+plt.plot(range(1, 33), honest, label="whole")
+plt.plot(range(1, 33), leaky, "C3.:", label="no mask")
 plt.xlabel("place in the window")
 plt.ylabel("validation loss")
 plt.legend(loc="center")
@@ -401,7 +441,7 @@ expect_on_full_data(
 
 # %% [markdown]
 r"""
-At 63 places of 64, the answer is the next step's input, and the network has learned to copy it. The last
+At 31 places of 32, the answer is the next step's input, and the network has learned to copy it. The last
 place has no next step, and that is the only place that writing uses. Held-out data could not warn us, since
 the answers leak there in the same way. **When a loss looks too good, look at what the model makes.**
 
@@ -499,18 +539,19 @@ print(f"{count(gpt2):,} parameters")
 
 # %% tags=["build"]
 expect(count(gpt2) == 124_439_808, "that is GPT-2's count")
-attending, working = (half.layers for half in gpt2.layers[2:4])
+(_, attention), (_, up, _, down) = (half.layers for half in gpt2.layers[2:4])
 table(
-    ["In GPT-2's file", "Here", "Weights"],
+    ["In GPT-2", "Here", "Weights"],
     [
-        [
-            f"`{name}`",
-            f"`{type(layer).__name__}`",
-            " × ".join(map(str, shape)),
-        ]
-        for name, layer, shape in [
-            ("wte", gpt2.layers[0], gpt2.layers[0].weight.shape),
-            ("wpe", gpt2.layers[1], gpt2.layers[1].weight.shape),
+        [f"`{name}`", role, " × ".join(map(str, layer.weight.shape))]
+        for name, role, layer in [
+            ("wte", "The embedding", gpt2.layers[0]),
+            ("wpe", "The positions", gpt2.layers[1]),
+            ("attn.c_attn", "Queries, keys and values", attention.in_proj),
+            ("attn.c_proj", "Mixing the heads", attention.out_proj),
+            ("mlp.c_fc", "Into the MLP", up),
+            ("mlp.c_proj", "Out of it", down),
+            ("ln_1`, `ln_2`, `ln_f", "The norms", gpt2.layers[-2]),
         ]
     ],
     text=2,
