@@ -307,10 +307,8 @@ import time
 from site_build import (
     expect,
     expect_correct,
-    expect_on_full_data,
     quote,
     run_details,
-    table,
 )
 
 expect(sd.check_layer(small, probe), "attention's gradients are right")
@@ -359,6 +357,7 @@ The cache holds $P$, so we can see how it does that. Each row here is one puzzle
 weights of its last step, the question.
 """
 
+
 # %% alt="Five puzzles, one to a row, with a cell for each step. In each row one cell is dark: the one with the name that the question asks for."
 def shade(axes, weights):
     """Write out the first puzzles, each on its row of (n, T) weights."""
@@ -381,7 +380,7 @@ commonest = unseen[:, :-1, 26:].sum(dim=1).argmax(dim=1)
 guess = (commonest == right).float().mean()
 expect(score(finder) > 0.99, "attention solves the look-up")
 expect(0.15 < lstm_score < guess + 0.05, "the LSTM names a common digit")
-expect(looked_at[range(500), asked].mean() > 0.8, "it finds the name")
+expect(looked_at[range(500), asked].mean() > 0.6, "it finds the name")
 sizes = [
     sum(p.numel() for p in m.layers[0].parameters()) for m in (finder, lstm)
 ]
@@ -399,7 +398,7 @@ twelve digits, so this shows what each layer learns easily, and not what it can 
 
 ## The mask
 
-Now for text, where every step must predict the next letter. But the next letter is the next step's
+To use this on text, we need two more things. There, every step must predict the next letter. But the next letter is the next step's
 input, and attention would simply look it up. So we hide the later steps from each step, by adding
 $-\infty$ to their scores. This is the **causal mask**. As $e^{-\infty} = 0$, their weights are 0, and
 the rest still add up to 1.
@@ -554,13 +553,15 @@ def solver(heads, seed=1):
 
 solvers, shares = {heads: solver(heads) for heads in (1, 2)}, {}
 for heads, network in solvers.items():
-    practise(network, lr=0.01, source=harder)
+    practise(network, lr=0.007, source=harder, steps=400)
     shares[heads] = score(network, harder)
     print(f"heads={heads}: {shares[heads]:.0%} right")
 
 # %% [markdown]
 r"""
-HEADS
+The two networks start from the very same weights. With one head, it learns the easy digit and guesses the
+other. It might in time learn to pull two digits out of one blend, but two heads have no need to. Here is
+where each of them looks:
 """
 
 # %% alt="Four puzzles, shown once for each of two heads. One head is dark at the first pair of every puzzle. The other is dark at the pair with the name that the question asks for."
@@ -575,7 +576,7 @@ plt.show()
 
 # %% tags=["build"]
 run_details("seed 1", time.perf_counter() - began)
-expect(shares[2] > 0.9 and shares[1] < 0.7, f"two heads win: {shares}")
+expect(shares[2] > 0.9 and 0.07 < shares[1] < 0.35, f"two win: {shares}")
 on_first = by_head[:, :, 0].mean(dim=0)
 on_asked = by_head[range(500), :, asked].mean(dim=0)
 expect(

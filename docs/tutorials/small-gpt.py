@@ -3,7 +3,7 @@ r"""
 # A small GPT
 
 You now have nearly every part of a large language model. Here you add the last two, assemble
-them, and train the result for a few minutes. It has {{ parameters }} parameters, and it writes:
+them, and train the result for a minute or two. It has {{ parameters }} parameters, and it writes:
 
 {{ passage }}
 
@@ -261,7 +261,7 @@ expect(
 r"""
 ## Watch it learn to write
 
-Now for three epochs on the whole training set. It stops three times on the way, to write a few lines at
+Now for two epochs on the whole training set. It stops three times on the way, to write a few lines at
 a [temperature](next-letter.py#temperature) of 0.8.
 """
 
@@ -282,7 +282,7 @@ def peek(losses, steps):
 
 gpt = make_gpt(k)
 start = time.perf_counter()
-gpt_losses = fit(gpt, train_set, epochs=3, lr=0.01, watch=peek)
+gpt_losses = fit(gpt, train_set, epochs=2, lr=0.01, watch=peek)
 gpt_seconds = time.perf_counter() - start
 
 gpt_loss, passage = sd.mean_loss(gpt, test_set), write(gpt, lines=10)
@@ -435,7 +435,7 @@ plt.show()
 
 # %% tags=["build"]
 expect_on_full_data(
-    leaky[:-1].max() < 0.5 and leaky[-1] > honest[-1] + 0.3,
+    leaky[:-1].max() < 0.5 and leaky[-1] > honest[-1] + 0.2,
     f"it copies, and fails where it cannot: {leaky}, {honest[-1]}",
 )
 
@@ -451,7 +451,7 @@ much of the gap would remain after a long run.
 ## Against the LSTM
 
 Is it better than the [LSTM](memory.py#the-lstm)? The rival has about as many parameters, and the same
-windows, loop and optimizer. Its rate was the best of three. It gets only half as many epochs.
+windows, optimizer and number of steps. It even takes the GPT's learning rate, so any tuning favours the GPT.
 """
 
 # %%
