@@ -128,22 +128,23 @@ Take three steps, and the query $(0, 2)$:
 | $(-1, 0)$ | 1 | 0 | 1 | 0.107 |
 
 The output is $0.107 \cdot 3 + 0.787 \cdot 8 + 0.107 \cdot 1$, or about 6.7. That is mostly the 8,
-whose key points the same way as the query. Now try other queries:
+whose key points the same way as the query. Here it is again, beside two other queries. The query is
+the arrow. Each key is a line, marked with its value, and drawn thicker the more weight it gets.
 """
 
-# %% alt="Three panels, each with three keys as blue arrows and a query as an orange arrow. The closer a key points to the query, the thicker it is drawn. A longer query gives nearly all the weight to one key."
+# %% alt="Three panels, each with three keys as blue lines and a query as an orange arrow. The closer a key points to the query, the thicker it is drawn. A longer query gives nearly all the weight to one key."
 keys = torch.tensor([[1.0, 0], [0, 1], [-1, 0]])
 values = torch.tensor([3.0, 8, 1])
-queries = torch.tensor([[0.0, 2], [2, 2], [-4, 1]])
+queries = torch.tensor([[0.0, 2], [2, 2], [-3, 1]])
 
 _, panels = plt.subplots(1, 3, figsize=(6, 2))
 for axes, query in zip(panels, queries, strict=True):
     weights = sd.softmax(keys @ query)
-    for key, value, weight in zip(keys, values, weights, strict=True):
-        axes.plot([0, key[0]], [0, key[1]], "C0", lw=1 + 9 * weight)
-        axes.text(*1.6 * key, f"{value:.0f}", size=14, ha="center")
+    for (x, y), value, weight in zip(keys, values, weights, strict=True):
+        axes.plot([0, x], [0, y], "C0", lw=1 + 9 * weight)
+        axes.text(x - 0.7 * y - 0.2, 1.8 * y - 0.9, int(value), size=14)
     axes.arrow(0, 0, *query, color="C1", head_width=0.25, zorder=3)
-    axes.set(xlim=(-4.5, 2.6), ylim=(-0.5, 2.8), aspect=1)
+    axes.set(xlim=(-3.5, 2.4), ylim=(-1, 2.5), aspect=1)
     axes.set_title(f"output {weights @ values:.1f}", size=14)
     axes.axis("off")
 plt.show()
@@ -156,7 +157,8 @@ like the dictionary.
 ## Every query at once
 
 Give each of the $T$ steps a query, a key and a value, all of width $d_h$, and stack them as the
-rows of $Q$, $K$ and $V$. Then two matrix products do all the look-ups:
+rows of $Q$, $K$ and $V$. Then two matrix products do all the look-ups. This is Vaswani and others'
+**scaled dot-product attention**:
 
 $$\begin{aligned}
 S &= Q K^\top / \sqrt{d_h} \\
@@ -283,7 +285,7 @@ is $p\,(1 - p)$, which is 0 at both ends, like a sigmoid's. Dividing by $\sqrt{d
 back to size 1, at any width.
 """
 
-# %% alt="Two plots against the width. Without scaling, the largest weight climbs to nearly 1 and its slope falls more than a hundredfold. With scaling, both stay level."
+# %% alt="Two plots against the width. Without scaling, the largest weight climbs to nearly 1 and its slope falls almost to nothing. With scaling, both stay level."
 widths, largest = [4, 16, 64, 256, 1024], {"unscaled": [], "scaled": []}
 for width in widths:
     Q, K = torch.randn(2, 40, 13, width, generator=seeded(1))
@@ -333,7 +335,7 @@ r"""
 Put the new layer in the LSTM's place. It has a third of the parameters, and gets the same puzzles.
 """
 
-# %% name="race" alt="Accuracy against the training step. The attention layer climbs to 100% within about a hundred steps and stays there. The LSTM stays near a quarter."
+# %% name="race" alt="Accuracy against the training step. The attention layer climbs to 100% within about a hundred steps and stays there. The LSTM stays below a quarter."
 finder = reader(Attention(37, 48))
 finder_curve = practise(finder, lr=0.02)
 print(f"attention: {score(finder):.0%} right")
@@ -559,7 +561,7 @@ for heads, network in solvers.items():
 
 # %% [markdown]
 r"""
-The two networks start from the very same weights. With one head, it learns the easy digit and guesses the
+The two networks start from the very same weights. With one head, it learns the list's first digit and guesses the
 other. It might in time learn to pull two digits out of one blend, but two heads have no need to. Here is
 where each of them looks:
 """
@@ -577,6 +579,11 @@ plt.show()
 # %% tags=["build"]
 run_details("seed 1", time.perf_counter() - began)
 expect(shares[2] > 0.9 and 0.07 < shares[1] < 0.35, f"two win: {shares}")
+last_digits = solvers[1].predict(unseen) % 10
+is_first = last_digits == unseen[:, 0, 26:].argmax(dim=1)
+expect(
+    is_first.float().mean() > 0.8, "one head learns the first pair's digit"
+)
 on_first = by_head[:, :, 0].mean(dim=0)
 on_asked = by_head[range(500), :, asked].mean(dim=0)
 expect(

@@ -57,7 +57,7 @@ r"""
 
 The rows grow as blocks add to them, so each half of a block first resets their size.
 [Batch norm](deep-networks.py#batch-norm) will not do. Its means would run over every step, later ones
-too, and leak the future past the mask. **Layer norm** takes the mean $m$ and the spread $r$ of each
+too, and leak the future past the mask. Ba, Kiros and Hinton's **layer norm** takes the mean $m$ and the spread $r$ of each
 row by itself, over its $d$ entries. The row $(10, 30)$ becomes $(-1, 1)$, whatever the others hold.
 
 $$\hat X = (X - m) / r, \qquad A = \gamma \odot \hat X + \beta$$
@@ -137,7 +137,9 @@ r"""
 ## Assemble it
 
 The MLP is four times as wide as the rows, by custom. The last layer needs no bias, since the norm
-before it has one. `without` is for later, when we take parts away: a `Sequential` runs the same layers
+before it has one. The attention and the positions are the package's, which are [those that you built](attention.py#the-same-run-with-the-package).
+
+`without` is for later, when we take parts away: a `Sequential` runs the same layers
 as a `Residual`, and does not add its input back.
 """
 
@@ -172,7 +174,7 @@ print("a tiny one's gradients are all right:", bool(check))
 r"""
 The loop is the one that you have had since the first tutorial, with
 [AdamW](deep-networks.py#adamw). The rate warms up, and then falls in a straight line. Adam's $\beta_2$
-is 0.99, as a run of a few thousand steps is too short for a memory of a thousand. `watch` lets us look
+is 0.99, as a run of two thousand steps is too short for a memory of a thousand. `watch` lets us look
 in after each step.
 """
 
@@ -261,7 +263,7 @@ expect(
 r"""
 ## Watch it learn to write
 
-Now for two epochs on the whole training set. It stops three times on the way, to write a few lines at
+Now for two epochs on the whole training set. We stop it three times on the way, to have it write a few lines at
 a [temperature](next-letter.py#temperature) of 0.8.
 """
 
@@ -308,8 +310,8 @@ themselves. It never learns to mean anything. You can
 [write with this very model](../write.md) in your browser and watch its heads at work, or
 [download it](../models/shakespeare.safetensors) for [`sd.load`][scratchdl.load].
 
-For scale, Andrej Karpathy's nanoGPT gives two losses for this test set in its README: 1.88 from a few
-minutes on a laptop, and 1.4697 from a far larger model on a GPU.
+For scale, Andrej Karpathy's nanoGPT gives two losses for this test set in its README: 1.88 from its
+recipe for a CPU, and 1.4697 from a far larger model on a GPU.
 
 ### What its heads attend to
 
@@ -318,7 +320,7 @@ letters that it looks at. The mask is the empty upper half.
 """
 
 
-# %% alt="Four triangular maps of attention weights, one for each head. Most of the weight lies in a narrow band beside the diagonal, on the last two or three letters."
+# %% alt="Four triangular maps of attention weights, one for each head. Most of the weight lies in a narrow band beside the diagonal, on the last few letters. One head looks almost only at the letter before."
 def first_weights(tokens):
     """The first block's P, shape (n, heads, T, T)."""
     norm, attention = gpt.layers[2].layers
@@ -346,7 +348,8 @@ quote(one_back=f"{one_back:.0%}")
 # %% [markdown]
 r"""
 A dark line just under the diagonal is a head that fetches the letter before. On test text, the keenest
-gives that letter {{ one_back }} of its weight.
+gives that letter {{ one_back }} of its weight. A line further down fetches an earlier letter. So the GPT
+has built for itself what [the MLP](next-letter.py#a-longer-context) was given: the last few letters, in order.
 
 ## Take it apart
 
@@ -563,7 +566,7 @@ That is the size of the smallest published GPT-2, to the last parameter. Shapes 
 repository has a script that pours real weights into these layers. It takes DistilGPT2, which is the same
 network with six blocks, and downloads about 350 MB:
 
-```{ .sh .no-copy }
+```{ .text .no-copy }
 pip install ".[gpt2]"
 python examples/gpt2.py "A neural network learns by"
 ```
@@ -596,11 +599,11 @@ sd.train(
     schedule=schedule,
     clip=1.0,
 )
-print(write(coder, lines=4, prompt="def "))
+print(write(coder, lines=4))
 
 # %% [markdown]
 r"""
-For good results, give it a million letters or more, and raise `d`, `blocks` and `epochs` for as long as the
+A few seconds give only the look of Python. For good results, give it a million letters or more, and raise `d`, `blocks` and `epochs` for as long as the
 validation loss keeps falling. On a short text it will soon recite: the cures are those of
 [Overfitting](overfitting.py). [Long runs](../how-to/long-runs.py) shows how to stop a run and take it up again.
 
@@ -700,7 +703,9 @@ brings it up to date, with the parts that have replaced some of GPT-2's. Beyond 
 | --- | --- |
 | Tokenizers, and training GPT-2 itself | Andrej Karpathy's videos, *Neural Networks: Zero to Hero* |
 | More architectures, with code | *Dive into Deep Learning*, by Zhang, Lipton, Li and Smola |
-| The theory | *Understanding Deep Learning*, by Simon Prince |
+| Vision beyond digits | Stanford's course CS231n, with its notes and assignments |
+| PyTorch on GPUs and large data | The official PyTorch tutorials |
+| The theory | *Deep Learning*, by Goodfellow, Bengio and Courville, or *Understanding Deep Learning*, by Simon Prince |
 
 Whatever you build, write down every shape, check each new gradient, give the simple rival its best learning rate, and
 look at what the model makes.
