@@ -562,8 +562,8 @@ for heads, network in solvers.items():
 # %% [markdown]
 r"""
 The two networks start from the very same weights. With one head, it learns the list's first digit and guesses the
-other. It might in time learn to pull two digits out of one blend, but two heads have no need to. Here is
-where each of them looks:
+other. That is slowness and not a limit: give it five times the `steps`, and it gets most of them right.
+Two heads learn sooner, since neither has to share its weights. Here is where each of them looks:
 """
 
 # %% alt="Four puzzles, shown once for each of two heads. One head is dark at the first pair of every puzzle. The other is dark at the pair with the name that the question asks for."

@@ -363,7 +363,7 @@ rest, _ = halves.split(len(halves) // 10)
 fit_set, validation_set = rest.split(len(halves) // 20)
 _, few = fit_set.split(len(halves) // 4)
 
-rates = {None: 0.02, "positions": 0.02, "residuals": 0.003, "mask": 0.02}
+rates = {None: 0.02, "positions": 0.01, "residuals": 0.003, "mask": 0.02}
 variants = {part: make_gpt(k, 32, d=48, without=part) for part in rates}
 curves = {part: fit(variants[part], few, 1, lr) for part, lr in rates.items()}
 
@@ -448,8 +448,9 @@ At 31 places of 32, the answer is the next step's input, and the network has lea
 place has no next step, and that is the only place that writing uses. Held-out data could not warn us, since
 the answers leak there in the same way. **When a loss looks too good, look at what the model makes.**
 
-These are short runs with one seed. They show that each part helps a network to learn quickly, and not how
-much of the gap would remain after a long run.
+These are short runs with one seed, so they show how quickly each network learns, and not where it would end.
+Train five times as long, and the one without residual connections makes up much of its gap. It is only two
+blocks deep, and such connections [matter more with depth](deep-networks.py#the-residual-connection).
 
 ## Against the LSTM
 
