@@ -412,9 +412,9 @@ def causal_mask(T):
     return torch.full((T, T), -math.inf).triu(1)  # 0 up to the diagonal
 
 
-blank = torch.zeros(4, 2)  # so that every score is 0
-print(causal_mask(4))
-print(attend(blank, blank, blank, causal_mask(4))[1])
+blank = torch.zeros(3, 2)  # so that every score is 0
+print(causal_mask(3))
+print(attend(blank, blank, blank, causal_mask(3))[1])
 
 # %% [markdown]
 r"""
@@ -561,9 +561,9 @@ for heads, network in solvers.items():
 
 # %% [markdown]
 r"""
-The two networks start from the very same weights. With one head, it learns the list's first digit and guesses the
+The two networks start from the very same parameters. With one head, it learns the list's first digit and guesses the
 other. That is slowness and not a limit: give it five times the `steps`, and it gets most of them right.
-Two heads learn sooner, since neither has to share its weights. Here is where each of them looks:
+Two heads learn sooner, since neither has two places to look. Here is where each of them looks:
 """
 
 # %% alt="Four puzzles, shown once for each of two heads. One head is dark at the first pair of every puzzle. The other is dark at the pair with the name that the question asks for."
@@ -654,7 +654,7 @@ print(sd.exercises.check_padded_attention(padded))
 
 # %% [markdown]
 r"""
-**2. How far back?** Our heads had to learn "one step back" at each place anew. Give each head a learned
+**2. How far back?** With our positions, a head must learn "one step back" at each place anew. Give each head a learned
 number for each distance, in a table $B$ of shape `(heads, T)`, and add $B_{t-u}$ to its score $S_{tu}$.
 Write `distance_gradient(G_S)`, which returns $\partial L / \partial B$. `G_S` is `(n, heads, T, T)`,
 from behind a causal mask. Check it with

@@ -354,7 +354,8 @@ has built for itself what [the MLP](next-letter.py#a-longer-context) was given: 
 ## Take it apart
 
 Which parts matter? Leave out one at a time. To keep that quick, we halve the width and the window, and
-make one pass over a quarter of the text. Each network has a rate of its own, chosen on the validation set.
+make one pass over a quarter of the text. To be fair to the two that will do worst, their
+rates were chosen on the validation set.
 """
 
 # %%
@@ -445,7 +446,7 @@ expect_on_full_data(
 # %% [markdown]
 r"""
 At 31 places of 32, the answer is the next step's input, and the network has learned to copy it. The last
-place has no next step, and that is the only place that writing uses. Held-out data could not warn us, since
+place has no next step, and writing always asks about the last letter so far. Held-out data could not warn us, since
 the answers leak there in the same way. **When a loss looks too good, look at what the model makes.**
 
 These are short runs with one seed, so they show how quickly each network learns, and not where it would end.
@@ -547,7 +548,7 @@ expect(count(gpt2) == 124_439_808, "that is GPT-2's count")
 table(
     ["In GPT-2", "Here", "Weights"],
     [
-        [f"`{name}`", role, " × ".join(map(str, layer.weight.shape))]
+        [f"`{name}`", role, "×".join(map(str, layer.weight.shape))]
         for name, role, layer in [
             ("wte", "The embedding", gpt2.layers[0]),
             ("wpe", "The positions", gpt2.layers[1]),
