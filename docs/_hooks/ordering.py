@@ -8,6 +8,7 @@ from sources import Source
 SECONDS = {
     "convolutions": 400,
     "from-94-to-99": 200,
+    "small-gpt": 200,
     "deep-networks": 90,
     "handwriting": 80,
     "overfitting": 70,

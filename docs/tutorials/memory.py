@@ -332,7 +332,7 @@ Most gradients are short. But a long step can make $W_h$ large, which makes the 
 still. Unclipped, one reached a length of {{ spike }}, and a step like that undoes all that was learned.
 A low rate is safe, but makes every ordinary step timid. Clipping spares us that
 choice: at their best rates, the losses are {{ unclipped }} without it and {{ clipped }} with it.
-It buys speed and safety, not a better model, and given more steps the low rates close in.
+These runs are short, so they show speed and safety, and not a better final model.
 """
 
 # %% [markdown]
@@ -543,9 +543,9 @@ Always answering "a space" is right for {{ spaces }} of these validation windows
 half-open gates does no better: it could hold the letter, but no gradient arrives to tell it so. Change
 one bias, and the same layer gets {{ recalled }}.
 
-This shows which learns *sooner*, and not that an RNN never can. With a well-chosen scale and a lucky
-seed, it gets much of the way too, above all if it has more steps. The gates give you a lasting
-gradient without the search.
+This shows which learns *sooner*, and not that an RNN never can. Another scale, another seed or
+longer training might get it there. Forget gates that start open give you a lasting gradient, with no
+scale to search for.
 
 ## Write like Shakespeare
 
@@ -593,7 +593,7 @@ It has never been told what a word is. Yet it spells most of them, breaks its li
 names a speaker before a speech. It makes no sense.
 
 Its loss of {{ loss }} beats the MLP's {{ next-letter.mlp_loss }}, though it is also larger and trained for longer.
-Counts that fall back got {{ next-letter.fallen_back }}, so two epochs are not enough to pass
+Counts that fall back got {{ next-letter.fallen_back }}, so this small LSTM does not pass
 the best counting. Nor does this show that the gates were needed here, for we have not raced it
 against an RNN.
 

@@ -61,7 +61,8 @@ $n_j$ be their total over $c$. Each row of counts becomes a row of probabilities
 
 $$P_{jc} = \frac{n_{jc}}{n_j}$$
 
-To count them all at once, we give the pair $(j, c)$ the number $j k + c$. Here is the part
+To count them all at once, we give the pair $(j, c)$ the number $j k + c$, and `bincount` says how
+often each number occurs. Here is the part
 of the `(k, k)` table that holds the small letters and the space, written `_`.
 """
 
@@ -442,7 +443,7 @@ they spread out most, by the principal component analysis that was the
 rows = mlp.layers[0].W
 rows = rows / (rows**2).sum(dim=1, keepdim=True).sqrt()  # each of length 1
 centred = rows[encode(small)] - rows[encode(small)].mean(dim=0)
-directions = torch.linalg.svd(centred).Vh[:2]  # (2, 16)
+directions = torch.linalg.svd(centred).Vh[:2]  # the two widest, (2, 16)
 points = centred @ directions.T
 
 plt.figure(figsize=(6, 4.2))

@@ -39,6 +39,11 @@ from scratchdl.exercises.assignment_4 import (
     check_swiglu,
     check_windowed_attention,
 )
+from scratchdl.exercises.attention import (
+    check_attention_in_parts,
+    check_distance_gradient,
+    check_padded_attention,
+)
 from scratchdl.exercises.autograd import (
     check_divide,
     check_log_sum_exp,
@@ -105,6 +110,11 @@ from scratchdl.exercises.regularising import (
     check_max_norm,
     check_smoothed_loss,
 )
+from scratchdl.exercises.transformer import (
+    check_gpt_size,
+    check_low_rank,
+    check_tied_gradient,
+)
 from scratchdl.exercises.update import check_cosine_schedule, check_momentum_step
 
 __all__ = [
@@ -112,6 +122,7 @@ __all__ = [
     "check_accumulation",
     "check_accuracy",
     "check_anchor_penalty",
+    "check_attention_in_parts",
     "check_average_pool",
     "check_bias_gradient",
     "check_binary_cross_entropy",
@@ -124,6 +135,7 @@ __all__ = [
     "check_deep_start",
     "check_depthwise",
     "check_depthwise_layer",
+    "check_distance_gradient",
     "check_divide",
     "check_expected_accuracy",
     "check_fading_mean",
@@ -132,6 +144,7 @@ __all__ = [
     "check_finite_difference",
     "check_gated_stack",
     "check_global_mean",
+    "check_gpt_size",
     "check_gradient_clipping",
     "check_gradient_penalty",
     "check_group_norm",
@@ -143,6 +156,7 @@ __all__ = [
     "check_lamb",
     "check_layer_norm",
     "check_log_sum_exp",
+    "check_low_rank",
     "check_max_norm",
     "check_momentum_step",
     "check_nesterov_step",
@@ -153,6 +167,7 @@ __all__ = [
     "check_node_sum_to",
     "check_output_delta",
     "check_output_side",
+    "check_padded_attention",
     "check_parabola_gradient",
     "check_prelu",
     "check_relu_backward",
@@ -172,6 +187,7 @@ __all__ = [
     "check_swiglu",
     "check_take_rows",
     "check_temperature_slope",
+    "check_tied_gradient",
     "check_training_loop",
     "check_truncated",
     "check_weight_gradient",

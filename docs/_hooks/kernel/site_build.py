@@ -89,7 +89,7 @@ def _processor() -> str:
 
 
 def _show(markdown: str) -> None:
-    display({"text/markdown": markdown}, raw=True)  # type: ignore[no-untyped-call]
+    display({"text/markdown": markdown}, raw=True)
 
 
 def _save() -> None:
