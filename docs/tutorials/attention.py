@@ -108,7 +108,7 @@ for bias in (0, 4):
 
 # %% [markdown]
 r"""
-That is better than the 10% of a blind guess, but you would do as well by naming the list's
+That is better than the 10% of a blind guess, but you would do about as well by naming the list's
 commonest digit. To do the job, the LSTM would have to pack all twelve pairs into its state, in
 such a way that it could unpack any one. You did not solve it like that. You read the question,
 and *looked back*.
