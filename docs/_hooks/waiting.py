@@ -26,7 +26,7 @@ def with_notices(markdown: str, uri: str, runs: dict[str, Run]) -> str:
     live = [runs[part[1]] for part in LIVE.finditer(markdown)]
     quoted = [run for run in quoted_runs(markdown, uri, runs) if not run.is_done]
     markdown = LINK.sub(lambda link: _file_link(link, uri, runs), markdown)
-    markdown = LIVE.sub(lambda part: part[2] * runs[part[1]].is_done, markdown)
+    markdown = LIVE.sub(lambda part: _live(part[2], runs[part[1]]), markdown)
     if uri in runs and not runs[uri].is_done:
         notice = _own_notice(runs[uri], runs)
     elif missing := [run for run in live if not run.is_done]:
@@ -43,6 +43,13 @@ def with_notices(markdown: str, uri: str, runs: dict[str, Run]) -> str:
     else:
         return markdown
     return below_title(markdown, notice)
+
+
+def _live(html: str, run: Run) -> str:
+    """Until it can work, only the anchors of its presets, to which other pages link."""
+    presets = re.findall(r'<option (id="[\w-]+")', html)
+    anchors = "".join(f"<span {preset}></span>" for preset in presets)
+    return html if run.is_done else f"{anchors}\n"
 
 
 def names(runs: Iterable[Run], uri: str) -> str:
