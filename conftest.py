@@ -1,6 +1,7 @@
 """Set-up shared by the tests and the docstring examples."""
 
 import os
+import signal
 import sys
 
 import pytest
@@ -8,6 +9,8 @@ import torch
 
 import scratchdl as sd
 
+# A shell's background job ignores Ctrl-C, and so would each process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["MPLBACKEND"] = "Agg"
 # Tests never reach a real download source. Nothing listens on this loopback port.
 os.environ["SCRATCHDL_MIRROR"] = "http://127.0.0.1:9"

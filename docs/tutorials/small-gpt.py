@@ -522,7 +522,7 @@ So what does attention buy?
 
 - **Look-ups.** It can fetch one exact thing from far back, as in [the puzzle](attention.py#a-look-up) that
   the LSTM failed. That pays once a model can spell, and what is left to get right is a name from a page ago.
-  [Kaplan and others](https://arxiv.org/abs/2001.08361), with far more text and longer windows, found that
+  Kaplan and others (arXiv:2001.08361), with far more text and longer windows, found that
   LSTMs match transformers early in a window, and fall behind later in it.
 - **No waiting.** In training, an LSTM's step waits for the step before, while a transformer's are all computed
   at once. One processor core gains little from that. A GPU, with thousands, gains a great deal.
@@ -566,7 +566,7 @@ table(
 # %% [markdown]
 r"""
 That is the size of the smallest published GPT-2, to the last parameter. Shapes alone prove little, so the
-repository has a script that pours real weights into these layers. It takes DistilGPT2, which is the same
+script `examples/gpt2.py` pours real weights into these layers. It takes DistilGPT2, which is the same
 network with six blocks, and downloads about 350 MB:
 
 ```{ .text .no-copy }

@@ -439,41 +439,13 @@ doubled = fit(make_module().append(nn.Softmax(dim=1)), batches * 5)
 floor = torch.tensor(1 + 9 / torch.e).log()
 print(f"lowest loss {min(doubled):.3f}, and the floor is {floor:.3f}")
 
-# %% [markdown]
-r"""
-**3. Your own layer.** Write a class `MyLinear(nn.Module)` that is made from a weight
-and a bias and acts like `nn.Linear`. Build the network from it, and `compare` its run.
-
-??? tip "Hint"
-    Call `super().__init__()`, wrap each tensor in `nn.Parameter`, and write `forward`.
-
-??? success "Solution"
-    Assigning an `nn.Parameter` to an attribute is what puts it in `parameters()`.
-"""
-
-
-# %% tags=["solution"]
-class MyLinear(nn.Module):
-    def __init__(self, W, b):
-        super().__init__()
-        self.W, self.b = nn.Parameter(W.clone()), nn.Parameter(b.clone())
-
-    def forward(self, X):
-        return X @ self.W.T + self.b
-
-
-first, second = MyLinear(*start[:2]), MyLinear(*start[2:])
-mine = nn.Sequential(nn.Flatten(), first, nn.ReLU(), second)
-compare("MyLinear", fit(mine, batches))
-
 # %% tags=["build"]
 expect(abs(growth - 2) < 1e-4, "the gradient doubles")
 expect(floor <= min(doubled) < doubled[0], "it learns, down to a floor")
-expect(gaps["MyLinear"] < 1e-4, "MyLinear acts like nn.Linear")
 
 # %% [markdown]
 r"""
-**4. A batch too large for memory.** That `backward()` adds to `.grad` has a use: a large batch can go
+**3. A batch too large for memory.** That `backward()` adds to `.grad` has a use: a large batch can go
 through in pieces. Write `accumulate(module, batches)`, for a list of `(X, y)` of different sizes. It
 leaves in each parameter's `.grad` the gradient of the mean cross-entropy over all the examples, whatever
 was there before. Go back after each piece, and take no step. Check it with
@@ -502,7 +474,7 @@ print(sd.exercises.check_accumulation(accumulate))
 
 # %% [markdown]
 r"""
-**5. Which pixels matter?** Autograd can differentiate for the inputs too. Write
+**4. Which pixels matter?** Autograd can differentiate for the inputs too. Write
 `saliency(module, X, y)`, which has the shape of `X`: for each example, the gradient of its label's
 logit, in evaluation mode. It may be called in the middle of training, so leave the module's mode and
 its parameters' `.grad` as they were. Check it with
@@ -531,13 +503,14 @@ print(sd.exercises.check_saliency(saliency))
 
 # %% [markdown]
 r"""
-**6. A module of modules.** Write a class `GatedStack(blocks)`, an `nn.Module` that is made from a list
+**5. A module of modules.** Write a class `GatedStack(blocks)`, an `nn.Module` that is made from a list
 of modules. Each block in turn replaces $X$ by $X + g \cdot \text{block}(X)$. Its gate $g$ is one learned
 number of its own, which starts at 0. An optimizer must find every gate and every block's weights in
 `parameters()`. Check it with [`check_gated_stack`][scratchdl.exercises.check_gated_stack].
 Which parameters get a gradient at the first step?
 
 ??? tip "Hint"
+    Call `super().__init__()`, wrap the gates in `nn.Parameter`, and write `forward`.
     `parameters()` does not look inside a plain Python list. It does look inside an `nn.ModuleList`.
 
 ??? success "Solution"

@@ -4,8 +4,6 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def _ctrl_c_interrupts():
-    """A shell makes its background jobs ignore it."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+def _ctrl_c_is_handed_back():
     yield
-    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -35,7 +35,8 @@ def test_the_site_shows_before_the_data_or_any_run_and_then_fills_in(toy):
         assert "Some results are still to come" in server.get("")
         live = server.get("live/")
         assert "Waiting for a tutorial" in live and "widget" not in live
-        assert "WARNING" not in server.log()
+        warnings = [x for x in server.log().splitlines() if x.startswith("WARNING")]
+        assert all("model.ipynb" in line for line in warnings)  # our own 404
 
         toy.open("data", "model")
         page = server.shows("tutorials/model/", "It reads 99.5%")

@@ -47,7 +47,7 @@ def odd_gpt(d, heads, blocks, context, activation):
         parts.append(layers.Residual(layers.LayerNorm(d), *wide, layers.Dropout(0.5)))
     last = layers.Linear(d, k, bias=False)
     last.weight = parts[0].weight
-    model = sd.Sequential(*parts, layers.LayerNorm(d), last)
+    model = sd.Sequential(*parts, layers.LayerNorm(d), last, seed=0)
     generator = torch.Generator().manual_seed(0)
     for parameter in model.parameters():
         parameter.normal_(std=0.7, generator=generator)
@@ -144,7 +144,7 @@ def test_at_zero_it_writes_what_generate_does_beyond_the_context(page, tmp_path)
     # It has more positions than its windows had, and so must use only the first.
     data = sd.Text("".join(ODD_ALPHABET) * 2, context=6)
     optimizer = sd.Adam(model.parameters(), lr=0.03)
-    sd.train(model, sd.Batches(data, 8), optimizer, 20, progress=False)
+    sd.train(model, sd.Batches(data, 8), optimizer, 60, progress=False)
     open_with(page, model, tmp_path)
     page.fill("#prompt", "a big storm")
     page.fill("#temperature", "0")
