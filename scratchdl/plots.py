@@ -184,7 +184,7 @@ def weights(
     is_colour = tiles.dim() == 4
     if is_colour:  # imshow ignores vmin and vmax for colours, and clips to [0, 1]
         tiles = 0.5 + tiles / (2 * limit)
-    with _grid(len(tiles), columns, titles or [], share=0.82) as (figure, grid):
+    with _grid(len(tiles), columns, titles or [], share=0.77) as (figure, grid):
         for axes, tile in zip(grid, tiles, strict=True):
             image = axes.imshow(
                 tile.numpy(),
