@@ -60,6 +60,10 @@ def read(
     return metadata, {name: tensor.clone() for name, tensor in tensors.items()}
 
 
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def _checksum(tensors: Tensors) -> str:
     digest = hashlib.sha256()
     for name in sorted(tensors):

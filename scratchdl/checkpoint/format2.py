@@ -4,7 +4,6 @@ A name in the file is only ever looked up among the package's classes and those 
 the caller gives. Objects are filled in, and their __init__ is not called.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -15,7 +14,7 @@ from torch import Tensor
 
 from scratchdl import layers
 from scratchdl._random import make_generator
-from scratchdl.checkpoint.files import Metadata, Tensors
+from scratchdl.checkpoint.files import Metadata, Tensors, digest_of
 from scratchdl.layers import Layer
 from scratchdl.losses import LOSSES, Loss
 from scratchdl.models.sequential import Sequential
@@ -72,7 +71,11 @@ def describe(model: Sequential) -> tuple[Metadata, Tensors]:
         return {k: encode(v, f"{place}.{k}".lstrip(".")) for k, v in values.items()}
 
     tree = json.dumps(encode(model, ""))
-    return {"format_version": "2", "model": tree, "model_sha256": _sum(tree)}, tensors
+    return {
+        "format_version": "2",
+        "model": tree,
+        "model_sha256": digest_of(tree),
+    }, tensors
 
 
 def build(metadata: Metadata, tensors: Tensors, custom: Iterable[type]) -> Sequential:
@@ -105,14 +108,10 @@ def build(metadata: Metadata, tensors: Tensors, custom: Iterable[type]) -> Seque
         return value
 
     model = decode(json.loads(metadata["model"]))
-    if metadata.get("model_sha256", sum_ := _sum(metadata["model"])) != sum_:
+    if metadata.get("model_sha256", sum_ := digest_of(metadata["model"])) != sum_:
         raise ValueError("The layers' description does not match its checksum.")
     if missing:
         raise MissingClassError(", ".join(sorted(missing)))
     if not isinstance(model, Sequential):
         raise ValueError("It holds no Sequential.")
     return model
-
-
-def _sum(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

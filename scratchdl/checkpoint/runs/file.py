@@ -1,6 +1,5 @@
 """The file of a run: its format, and whether it belongs to these objects."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from scratchdl._drafts import draft_beside
 from scratchdl.checkpoint import files
-from scratchdl.checkpoint.files import Metadata, Tensors
+from scratchdl.checkpoint.files import Metadata, Tensors, digest_of
 from scratchdl.checkpoint.runs.comparing import constants, differences, made_later
 
 NEWEST_FORMAT = 1
@@ -21,7 +20,7 @@ class SavedRun:
 
     start: dict[str, Any]  # only to compare with, so its tensors are not kept
     now: dict[str, Any]
-    epoch_start: dict[str, Any]  # the batches alone, if Ctrl-C came within an epoch
+    epoch_start: dict[str, Any]  # the batches and the global generators alone
     best: dict[str, Any]  # the model alone, under `patience`
     progress: dict[str, Any]
 
@@ -29,13 +28,13 @@ class SavedRun:
 def write(path: Path, run: SavedRun, tensors: Tensors) -> None:
     tree = json.dumps(asdict(run))
     metadata = {"format": files.RUN, "format_version": str(NEWEST_FORMAT)}
-    files.write(path, metadata | {"run": tree, "run_sha256": _sum(tree)}, tensors)
+    files.write(path, metadata | {"run": tree, "run_sha256": digest_of(tree)}, tensors)
 
 
 def read(path: Path) -> tuple[SavedRun, Tensors]:
     try:
         metadata, tensors = files.read(path, _check_origin)
-        if _sum(metadata.get("run", "")) != metadata.get("run_sha256"):
+        if digest_of(metadata.get("run", "")) != metadata.get("run_sha256"):
             raise ValueError
     except ValueError:
         raise ValueError(
@@ -99,7 +98,3 @@ def _check_origin(path: Path, metadata: Metadata) -> None:
             f"{path} has checkpoint format {version}, newer than this release reads "
             f"({NEWEST_FORMAT}). Upgrade scratchdl."
         )
-
-
-def _sum(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
