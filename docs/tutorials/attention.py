@@ -338,7 +338,7 @@ r"""
 Put the new layer in the LSTM's place. It has a third of the parameters, and gets the same puzzles.
 """
 
-# %% name="race" alt="Accuracy against the training step. The attention layer climbs to 100% within about a hundred steps and stays there. The LSTM stays below a quarter."
+# %% name="race" alt="Accuracy against the training step. The attention layer climbs to 100% within about a hundred steps and stays there. The LSTM stays near a quarter."
 finder = reader(Attention(37, 48))
 finder_curve = practise(finder, lr=0.02)
 print(f"attention: {score(finder):.0%} right")
