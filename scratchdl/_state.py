@@ -1,7 +1,7 @@
 """Finding all that a model holds, to move it or to put it back as it was."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
@@ -12,24 +12,32 @@ from torch import Tensor
 from scratchdl.protocols import HasModes
 
 
-def walk(*roots: object, into_objects: bool = True) -> Iterator[Any]:
+def attributes(thing: object) -> list[Any]:
+    return [vars(thing)] if may_hold_state(thing) else []
+
+
+def walk(
+    *roots: object,
+    opens: Callable[[Any], list[Any]] | None = attributes,
+    but: Iterable[object] = (),
+) -> Iterator[Any]:
     """The roots and everything within them, in order and once each.
 
-    It opens lists, tuples and dicts and, unless told not to, objects' attributes.
+    It opens lists, tuples and dicts. `opens` says what lies within any other object.
     """
-    waiting, seen = list(reversed(roots)), set()
+    waiting, seen = list(reversed(roots)), {id(thing): thing for thing in but}
     while waiting:
         thing = waiting.pop()
         if id(thing) in seen:
             continue
-        seen.add(id(thing))
+        seen[id(thing)] = thing  # held, so that its id is not reused
         yield thing
         if isinstance(thing, dict):
             waiting += reversed(thing.values())
         elif isinstance(thing, list | tuple):
             waiting += reversed(thing)
-        elif into_objects and may_hold_state(thing):
-            waiting.append(vars(thing))
+        elif opens:
+            waiting += reversed(opens(thing))
 
 
 def may_hold_state(thing: object) -> bool:

@@ -70,7 +70,7 @@ class Layer:
         """
         held = [x for name, x in vars(self).items() if name not in self._not_learned]
         found: list[Tensor] = []
-        for part in walk(*held, into_objects=False):
+        for part in walk(*held, opens=None):
             if isinstance(part, Layer):
                 found += part.parameters()
             elif isinstance(part, Tensor) and part.is_floating_point():
@@ -84,7 +84,7 @@ class Layer:
         Override it if your layer draws random numbers, and keep the generator as
         `self.generator`. Until then that is None, which means torch's global one.
         """
-        for part in walk(vars(self), into_objects=False):
+        for part in walk(vars(self), opens=None):
             if isinstance(part, Layer):
                 part.reseed(generator)
 

@@ -46,8 +46,8 @@ class Run:
 
     def parts(self) -> dict[str, Any]:
         """What a checkpoint holds, under the names that its messages use."""
-        held = {id(part): part for part in walk(self.model, self.optimizer)}
-        in_reach = opening.within_reach([self.on_epoch], held)
+        held = walk(self.model, self.optimizer)
+        in_reach = walk(self.on_epoch, opens=opening.within_reach, but=held)
         has_own_seed = getattr(self.model, "_seed", None) is not None
         global_seed = opening.chosen_seed(torch.default_generator)
         schedule = self.schedule and {

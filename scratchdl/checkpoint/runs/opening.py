@@ -84,24 +84,14 @@ def attributes_of(thing: Any) -> dict[str, Any] | None:
     return vars(thing) if may_hold_state(thing) else None
 
 
-def within_reach(things: list[Any], seen: dict[int, Any]) -> Iterator[Any]:
-    """Like the walk over a model, but through functions and data sets too."""
-    waiting = things[::-1]
-    while waiting:
-        if id(thing := waiting.pop()) in seen:
-            continue
-        seen[id(thing)] = thing  # held, so that its id is not reused
-        yield thing
-        if isinstance(thing, dict):
-            waiting += reversed(thing.values())
-        elif isinstance(thing, list | tuple):
-            waiting += reversed(thing)
-        elif isinstance(thing, Dataset):
-            waiting += [thing.targets, thing.images]
-        elif isinstance(thing, torch.utils.data.Dataset):
-            waiting.append(vars(thing))
-        elif attributes := attributes_of(thing):
-            waiting.append(attributes)
+def within_reach(thing: Any) -> list[Any]:
+    """For `walk`, to take it through functions and data sets too."""
+    if isinstance(thing, Dataset):
+        return [thing.images, thing.targets]
+    if isinstance(thing, torch.utils.data.Dataset):
+        return [vars(thing)]
+    attributes = attributes_of(thing)
+    return [attributes] if attributes else []
 
 
 def chosen_seed(generator: Any) -> int | None:

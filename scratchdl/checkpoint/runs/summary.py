@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from scratchdl._state import walk
 from scratchdl.checkpoint.runs import opening
 
 
@@ -18,7 +19,7 @@ class Summary(NamedTuple):
 
 def summarise(data: Any) -> Summary:
     digest, generators, memory = hashlib.sha256(), [], set()
-    for part in opening.within_reach([data], {}):
+    for part in walk(data, opens=opening.within_reach):
         if isinstance(part, Tensor):
             memory.add(part.untyped_storage().data_ptr())
             digest.update(repr(list(part.shape)).encode())
