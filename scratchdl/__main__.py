@@ -45,6 +45,8 @@ def main(arguments: list[str] | None = None) -> None:
         )
     except OSError as error:
         sys.exit(f"{error}. Close the file if it is open, or choose another --out.")
+    except KeyboardInterrupt:
+        sys.exit("Stopped before the marks were complete. Run it again to get them.")
 
 
 def _grade(folder: Path, out: Path, seconds: float) -> None:

@@ -114,6 +114,17 @@ def test_a_bad_command_is_explained(tmp_path, monkeypatch, capsys, arguments, ad
     assert (tmp_path / "a.ipynb").read_text() == "{}"
 
 
+def test_ctrl_c_is_no_crash_and_keeps_the_last_marks(tmp_path, monkeypatch):
+    def press_ctrl_c(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(marker, "mark_notebook", press_ctrl_c)
+    hand_in(tmp_path, {"a.ipynb": "{}", "marks.csv": "last week"})
+    with pytest.raises(SystemExit, match="Run it again"):
+        main(["grade", str(tmp_path), "--out", str(tmp_path / "marks.csv")])
+    assert (tmp_path / "marks.csv").read_text() == "last week"
+
+
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "nbclient", None)
     for name in [name for name in sys.modules if name.startswith("scratchdl.grading")]:
