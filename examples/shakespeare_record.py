@@ -13,6 +13,7 @@ import scratchdl as sd
 from scratchdl import layers
 
 CONTEXT, BATCH_SIZE, STEPS_AN_EPOCH = 128, 24, 300
+UNITS, DROPOUT, LR, WEIGHT_DECAY = 384, 0.15, 0.01, 0.3
 
 
 class RandomWindows:
@@ -37,9 +38,9 @@ def train_one(data: sd.Text, epochs: int, seed: int) -> sd.Sequential:
     model = sd.Sequential(
         layers.Embedding(k, 64),
         layers.LayerNorm(64),
-        layers.LSTM(64, 384),
-        layers.Dropout(0.15),
-        layers.Linear(384, k),
+        layers.LSTM(64, UNITS),
+        layers.Dropout(DROPOUT),
+        layers.Linear(UNITS, k),
         seed=seed,
     )
     matrices = [p for p in model.parameters() if p.dim() > 1]
@@ -48,7 +49,7 @@ def train_one(data: sd.Text, epochs: int, seed: int) -> sd.Sequential:
         {"params": matrices},
         {"params": others, "weight_decay": 0},
     ]
-    optimizer = sd.AdamW(groups, lr=0.01, betas=(0.9, 0.99), weight_decay=0.1)
+    optimizer = sd.AdamW(groups, LR, betas=(0.9, 0.99), weight_decay=WEIGHT_DECAY)
     batches, schedule = RandomWindows(data, seed), sd.warm_up(0.05, lambda t: 1 - t)
     history = sd.train(model, batches, optimizer, epochs, schedule=schedule, clip=1.0)
     if history.interrupted:
