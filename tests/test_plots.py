@@ -29,6 +29,8 @@ def test_weights_share_one_scale_centred_on_zero():
         (lambda X, y: sd.plots.images(X, y, y.flip(0), columns=8), 9),
         (lambda X, y: sd.plots.images(X, ["Ankle boot"] * 10), 9),
         (lambda X, y: sd.plots.weights(X, ["Ankle boot"] * 10), 9),
+        (lambda X, y: sd.plots.images(X, ["Ankle boot"] * 10, columns=4), 10),
+        (lambda X, y: sd.plots.weights(X, ["Ankle boot"] * 10, columns=4), 10),
     ],
 )
 def test_a_grids_titles_can_be_read_on_a_phone_and_stay_apart(draw, least):

@@ -70,10 +70,7 @@ It reads one picture at a time. For several, import `torch` and use
 
 An iPhone saves HEIC files, which need the package's `heic` extra. To add that to an
 installation, run `pip install pillow-heif`.
-"""
 
-# %% [markdown]
-r"""
 ## See each stage
 
 If an answer is wrong, [`sd.digit_stages`][scratchdl.digit_stages] shows where things

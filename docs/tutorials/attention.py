@@ -60,8 +60,8 @@ for i in range(3):
 
 # %% [markdown]
 r"""
-First, the [LSTM](memory.py#the-lstm). Only the last step has an answer, so `LastStep` picks it out again. No other step's output is used, so their gradients are zero. The LSTM tries three
-learning rates, with its forget gates half open and wide open, and we keep its best.
+First, the [LSTM](memory.py#the-lstm). Only the last step has an answer, so `LastStep` picks it out
+again. The LSTM tries three learning rates, with its forget gates half open and wide open, and we keep its best.
 """
 
 
@@ -398,12 +398,13 @@ Nobody told it to compare names. It learned queries and keys that match when the
 values that carry the digit. The gradient reached the right step in one hop, however far back that
 was, and did not have to pass through all the steps between.
 
-The puzzle was made to suit attention, and the run is short. An LSTM with enough units can hold
-twelve digits, so this shows what each layer learns easily, and not what it can do at all.
+The puzzle was made to suit attention, and the run is short. Give the LSTM five times the steps, with open
+gates and the highest rate, and it starts to learn too. So this shows what each layer learns easily, and
+not what it can do at all.
 
 ## The mask
 
-To use this on text, we need two more things. There, every step must predict the next letter. But the next letter is the next step's
+On text, every step must predict the next letter. But that letter is the next step's
 input, and attention would simply look it up. So we hide the later steps from each step, by adding
 $-\infty$ to their scores. This is the **causal mask**. As $e^{-\infty} = 0$, their weights are 0, and
 the rest still add up to 1.

@@ -407,7 +407,7 @@ print(f"test accuracy after one epoch: {one_epoch:.2%}")
 r"""
 That is one look at each image. The MLP needed 40 epochs of distorted copies for its
 {{ from-94-to-99.accuracy }}. Now give the convolutional network [distortion](from-94-to-99.py#affine-distortion) too,
-and eight epochs. This is the longest run of the course, and takes several minutes.
+and eight epochs. This run takes a few minutes.
 """
 
 # %%
@@ -441,15 +441,8 @@ quote(
 r"""
 The training loss stays above 0.5 because of the smoothing: that is what even perfect
 answers cost. You can [download this model](../models/mnist-cnn.safetensors), and open it
-with [`sd.load`][scratchdl.load].
-
-How much of the last decimal place is luck? More seeds would make the build too long, so this table
-is a recorded run of the same recipe, by `python examples/small_cnn.py`, on one thread of an
-AMD EPYC. Another processor rounds differently, which acts like another seed.
-
-| Seed | 1 | 2 | 3 |
-| --- | ---: | ---: | ---: |
-| Test accuracy | 99.51% | 99.61% | 99.57% |
+with [`sd.load`][scratchdl.load]. The last decimal place is luck, as
+[other seeds](../about/results.md#longer-runs) show.
 
 ### Every mistake
 

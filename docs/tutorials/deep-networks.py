@@ -300,7 +300,7 @@ plt.show()
 
 # %% [markdown]
 r"""
-Momentum and Adam both reach the star, and SGD does not. One valley cannot rank those
+Momentum and Adam both reach the star, while SGD is still on its way. One valley cannot rank those
 two, and this one is kind to Adam, since it runs along an axis: Adam scales each
 parameter, and cannot scale a diagonal.
 

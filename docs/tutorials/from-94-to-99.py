@@ -204,8 +204,8 @@ rung2 = climb("cross-entropy", recipe2, (0.7, 2, 6), (2, 3))
 # %% [markdown]
 r"""
 With each loss at its best rate, the mean error goes from {{ error1 }} to {{ error2 }}. That is well
-beyond the noise, so the gain is the loss's own. But ten epochs mostly measure how fast a network
-learns. Give both recipes 50, and see how much of the gap squared error makes up.
+beyond the noise. But ten epochs mostly measure how fast a network learns, and this is mostly a gain in
+speed. Give both recipes 50, and squared error makes up most of the gap.
 
 ## ReLU, with He initialisation
 
@@ -520,7 +520,7 @@ the lowest. Each gain is measured on top of the rungs before it, in a short run.
 another order or a longer run, the credit would be shared differently.
 
 You can [download the last rung's network](../models/mnist-mlp.safetensors). For a wider and
-longer run, see [Reaching Simard's result](../about/results.md#reaching-simards-result).
+longer run, see [Results](../about/results.md#longer-runs).
 
 ## Finish on Fashion-MNIST
 

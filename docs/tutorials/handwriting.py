@@ -216,10 +216,10 @@ answers = start.predict(pen_validation.images)
 is_wrong = answers != pen_validation.labels
 worst = errors.topk(3).indices
 rows = [
-    (is_wrong & (pen_validation.labels == d)).nonzero()[:8, 0] for d in worst
+    (is_wrong & (pen_validation.labels == d)).nonzero()[:6, 0] for d in worst
 ]
 shown = torch.cat(rows)
-sd.plots.images(*pen_validation[shown], answers[shown], columns=8)
+sd.plots.images(*pen_validation[shown], answers[shown])
 plt.show()
 
 # %% [markdown]
@@ -251,10 +251,9 @@ for name, change in guesses.items():
 # %% [markdown]
 r"""
 The pen lifts matter a great deal, and we have only a rough rule to find them, in the 4, the 5 and
-the 7. So all the mistakes on those may be ours: that is {{ lift_points }} of the {{ drop_points }} percentage points that were lost. So few
-samples of a stroke also round off corners, such as the tip of a 1, and we cannot measure that without the
-full strokes. So take the drop as an upper estimate of what the writers
-cost. But no guess that we tried comes near the accuracy on MNIST, and no redrawing gave a 1 its
+the 7. All the mistakes on those may be ours: that is {{ lift_points }} of the {{ drop_points }} percentage
+points that were lost. Eight samples of a stroke also round off corners, such as the tip of a 1. So take
+the drop as an upper estimate of what the writers cost. But no guess that we tried comes near the accuracy on MNIST, and no redrawing gave a 1 its
 upstroke.
 
 ## Does confidence warn you?

@@ -235,7 +235,7 @@ its direction.
 
 $$g \leftarrow \frac{c}{\max(|g|, c)}\,g$$
 
-We try it on the plays, split as before. `sd.Text` cuts it into windows of 64 letters, with a label at every
+We try it on the plays, split as before. `sd.Text` cuts them into windows of 64 letters, with a label at every
 place, and each window starts from a state of zero. (The offline sample is cut short, to keep it quick.)
 """
 
@@ -333,10 +333,7 @@ still. Unclipped, one reached a length of {{ spike }}, and a step like that undo
 A low rate is safe, but makes every ordinary step timid. Clipping spares us that
 choice: at their best rates, the losses are {{ unclipped }} without it and {{ clipped }} with it.
 These runs are short, so they show speed and safety, and not a better final model.
-"""
 
-# %% [markdown]
-r"""
 ## The LSTM
 
 Clipping cannot bring back a gradient that has vanished. For that we need a road from step to step

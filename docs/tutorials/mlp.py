@@ -48,14 +48,10 @@ entry:
 
 $$\sigma(z) = \frac{1}{1 + e^{-z}}$$
 
-We will need its slope. Differentiate $(1 + e^{-z})^{-1}$ by the chain rule, and
-split the result into two factors:
+Its slope, which we [derived for one neuron](one-neuron.py#a-neuron), comes from the output
+$a = \sigma(z)$ that we will already have:
 
-$$\sigma'(z) = \frac{e^{-z}}{(1 + e^{-z})^2}
-= \frac{1}{1 + e^{-z}} \cdot \frac{e^{-z}}{1 + e^{-z}} = a\,(1 - a),
-\qquad a = \sigma(z)$$
-
-So the slope comes from the output $a$, which we will already have.
+$$\sigma'(z) = a\,(1 - a)$$
 """
 
 

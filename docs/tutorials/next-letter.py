@@ -588,12 +588,13 @@ def fallen_back_loss(found, alpha):
     return -P[:, 0].log().mean()
 
 
-on_validation, on_test = (
-    [sightings(letters[5 - context :], context) for context in range(1, 6)]
-    for letters in (validation_text, test_text)
-)
+def at_each_context(letters):
+    return [sightings(letters[5 - size :], size) for size in range(1, 6)]
+
+
+on_validation = at_each_context(validation_text)
 best = min([10, 30, 100], key=lambda a: fallen_back_loss(on_validation, a))
-fallen_back = fallen_back_loss(on_test, best)
+fallen_back = fallen_back_loss(at_each_context(test_text), best)
 print(f"up to 5 letters, alpha {best}: test loss {fallen_back:.2f}")
 
 # %% [markdown]
@@ -654,6 +655,19 @@ print(sd.exercises.check_temperature_slope(temperature_slope))
 # %% tags=["build"]
 expect_on_full_data(fallen_back < mlp_loss - 0.05, "falling back wins")
 quote(fallen_back=f"{fallen_back:.2f}")
+
+# For "A small GPT", whose networks learn from the validation text too.
+for size, tally in seen.items():
+    tally.update(strings(text[cuts[0] - size + 1 : cuts[1]], size))
+refitted = fallen_back_loss(at_each_context(test_text), best)
+expect_on_full_data(refitted < 1.65 < fallen_back, "a twentieth tells")
+expect_on_full_data(
+    "PETRUCHIO" not in fit_text
+    and "PETRUCHIO" in validation_text
+    and "PETRUCHIO" in test_text,
+    "it introduces a speaker of the test text",
+)
+quote(refitted=f"{refitted:.2f}")
 expect_correct(
     sd.exercises.check_fall_back(fall_back),
     sd.exercises.check_fill_gap(fill_gap),

@@ -295,6 +295,7 @@ sd.save(gpt, "shakespeare.safetensors")
 # %% tags=["build"]
 run_details("seed 1", gpt_seconds)
 expect_on_full_data(gpt_loss <= 1.72, f"the GPT reaches 1.72: {gpt_loss}")
+expect_on_full_data(gpt_loss > 1.65, "counts of the same text are ahead")
 sd.save(gpt, publish("models/shakespeare.safetensors"))
 opening = "<br>".join(map(html.escape, passage.splitlines()[:6]))
 quote(
@@ -310,8 +311,12 @@ themselves. It never learns to mean anything. You can
 [write with this very model](../write.md) in your browser and watch its heads at work, or
 [download it](../models/shakespeare.safetensors) for [`sd.load`][scratchdl.load].
 
-Its loss at last passes the {{ next-letter.fallen_back }} of counts that fall back, which saw a little less
-of the text. For scale, Andrej Karpathy's nanoGPT gives two losses for this test set in its README: 1.88 from its
+Its loss seems to beat the {{ next-letter.fallen_back }} of [counts that fall back](next-letter.py#an-mlp-that-reads).
+But those never saw the twentieth before the test text, where Petruchio and his play begin. Given the same nine
+tenths as the GPT, they get {{ next-letter.refitted }}, and are still ahead. **Compare only models that learned from the
+same text.** It takes [a longer run](../about/results.md#shakespeare) to leave counting behind.
+
+For scale, Andrej Karpathy's nanoGPT gives two losses for this split in its README: 1.88 from its
 recipe for a CPU, and 1.4697 from a far larger model on a GPU.
 
 ### What its heads attend to
@@ -488,7 +493,8 @@ expect_on_full_data(lstm_loss < gpt_loss, f"LSTM {lstm_loss}, GPT {gpt_loss}")
 
 # %% [markdown]
 r"""
-The LSTM wins. Attention's gift is to look far back, so see how much that is worth here. We group the
+The LSTM wins, though much of its lead is a head start: train both five times as long, and most of the gap
+goes. Attention's gift is to look far back, so see how much that is worth here. We group the
 places by how many letters the model has seen.
 """
 
@@ -521,7 +527,7 @@ GPT must learn even what "the letter before" means. One seed on one small text c
 So what does attention buy?
 
 - **Look-ups.** It can fetch one exact thing from far back, as in [the puzzle](attention.py#a-look-up) that
-  the LSTM failed. That pays once a model can spell, and what is left to get right is a name from a page ago.
+  the LSTM was slow to learn. That pays once a model can spell, and what is left to get right is a name from a page ago.
   Kaplan and others (arXiv:2001.08361), with far more text and longer windows, found that
   LSTMs match transformers early in a window, and fall behind later in it.
 - **No waiting.** In training, an LSTM's step waits for the step before, while a transformer's are all computed

@@ -45,7 +45,7 @@ drawn black. A label is a position in the list `classes`.
 
 # %% alt="Twelve training pictures of shoes, tops and dresses, each under its class name."
 images, labels = train_set[:12]  # a slice gives images and their labels
-sd.plots.images(images, labels, classes=classes)
+sd.plots.images(images, labels, classes=classes, columns=4)
 plt.show()
 
 # %% [markdown]
@@ -401,7 +401,7 @@ score, and ink on a blue one lowers it.
 """
 
 # %% name="templates" alt="Ten weight images in red and blue. Each looks like a blurred outline of its class, such as two legs for trousers and a low wedge for sneakers."
-sd.plots.weights(W, classes)
+sd.plots.weights(W, classes, columns=4)
 plt.show()
 
 # %% [markdown]
@@ -411,9 +411,9 @@ hard for it, since it cannot look for a combination such as "a collar *and* long
 sleeves". Here are its answers for the first test pictures.
 """
 
-# %% alt="Sixteen test pictures under the model's answers. A wrong answer is in orange, with the true class beneath."
-answers = logits(test_set.images[:16], W, b).argmax(dim=1)
-sd.plots.images(*test_set[:16], answers, classes=classes, columns=4)
+# %% alt="Fifteen test pictures under the model's answers. A wrong answer is in orange, with the true class beneath."
+answers = logits(test_set.images[:15], W, b).argmax(dim=1)
+sd.plots.images(*test_set[:15], answers, classes=classes, columns=3)
 plt.show()
 
 # %% [markdown]
