@@ -2,6 +2,7 @@
 () => {
   const HAT_GAP = 0.27; // in ems, from the top of the bar
   const faults = [];
+  const range = new Range(); // just one, since every change to the page must update them all
   const all = (selector) =>
     [...document.querySelectorAll(`article ${selector}`)].filter((e) => e.checkVisibility());
   const fault = (kind, element) => faults.push(`${kind}: ${element.textContent.slice(0, 70)}`);
@@ -12,7 +13,6 @@
     const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
     for (let text = texts.nextNode(); text; text = texts.nextNode()) {
       for (const match of text.data.matchAll(pattern)) {
-        const range = new Range();
         range.setStart(text, match.index);
         range.setEnd(text, match.index + match[0].length);
         yield [{ textContent: match[0] }, [...range.getClientRects()]];
@@ -81,10 +81,9 @@
     let outer = atom;
     while (!outer.nextSibling && outer.parentElement.matches("a, span, strong, em")) outer = outer.parentElement;
     if (!/^[.,;:?)']/.test(outer.nextSibling?.data ?? "")) continue;
-    const mark = new Range();
-    mark.setStart(outer.nextSibling, 0);
-    mark.setEnd(outer.nextSibling, 1);
-    const isBeside = mark.getBoundingClientRect().right > atom.getBoundingClientRect().right + innerWidth;
+    range.setStart(outer.nextSibling, 0);
+    range.setEnd(outer.nextSibling, 1);
+    const isBeside = range.getBoundingClientRect().right > atom.getBoundingClientRect().right + innerWidth;
     if (!isBeside) fault("punctuation may wrap alone", outer);
   }
   for (const atom of atoms) atom.style.marginRight = "";

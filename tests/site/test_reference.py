@@ -19,6 +19,15 @@ for name, program in json.load(open("programs.json", encoding="utf-8")):
     exec(compile(program, name, "exec"), {"__name__": "__main__"})
     print(end="\\f")
 """
+COPY_EACH = """async (buttons) => {
+  const copies = [];
+  for (const button of buttons) {
+    button.click();
+    const shown = document.querySelector(button.dataset.clipboardTarget);
+    copies.push([await navigator.clipboard.readText(), !!shown.querySelector(".go")]);
+  }
+  return copies;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -62,11 +71,10 @@ def test_whatever_a_copy_button_gives_runs(page, reader_settings, tmp_path):
     programs, has_output = [], []
     for name in REFERENCE:
         page.goto(f"./{name}")
-        for button in page.locator("article [data-clipboard-target]").all():
-            button.evaluate("button => button.click()")
-            programs.append((name, page.evaluate("navigator.clipboard.readText()")))
-            shown = page.locator(button.get_attribute("data-clipboard-target"))
-            has_output.append(shown.locator(".go").count() > 0)
+        buttons = page.locator("article [data-clipboard-target]")
+        for program, shows_output in buttons.evaluate_all(COPY_EACH):
+            programs.append((name, program))
+            has_output.append(shows_output)
     assert len({program for _, program in programs}) > len(sd.__all__)
 
     (tmp_path / "programs.json").write_text(json.dumps(programs), encoding="utf-8")
