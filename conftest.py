@@ -12,6 +12,8 @@ import scratchdl as sd
 # A shell's background job ignores Ctrl-C, and so would each process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["MPLBACKEND"] = "Agg"
+# Under `-n`, a worker's idle threads would otherwise spin on the others' cores.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 # Tests never reach a real download source. Nothing listens on this loopback port.
 os.environ["SCRATCHDL_MIRROR"] = "http://127.0.0.1:9"
 for setting in ("SCRATCHDL_SAMPLE", "SCRATCHDL_PROGRESS"):

@@ -50,7 +50,9 @@ def toy(tmp_path):
 
 @pytest.fixture(scope="session")
 def chromium():
-    return shutil.which("chromium") or pytest.skip("needs chromium on PATH")
+    # The shell is the same engine with no window, so its tabs cost far less.
+    found = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    return found or pytest.skip("needs chromium on PATH")
 
 
 @pytest.fixture(scope="session")

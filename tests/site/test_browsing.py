@@ -42,7 +42,8 @@ NO_TRANSITIONS = "*, ::before, ::after { transition: none !important; }"
 
 
 def serious_faults(page, **options):
-    results = Axe().run(page, "article", {"resultTypes": ["violations"], **options})
+    short_report = {"resultTypes": ["violations"], "selectors": False}
+    results = Axe().run(page, "article", short_report | options)
     return [
         (fault["id"], [node["html"][:150] for node in fault["nodes"][:3]])
         for fault in results.response["violations"]
