@@ -32,9 +32,10 @@ class Execution:
         self.started = time.monotonic()
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         scratch = Path(self._scratch.name)
-        page = scratch / PurePosixPath(source.uri).name
-        page.write_text(source.text, encoding="utf-8")  # safe from later edits
         (scratch / "work").mkdir()
+        # mkdocs-jupyter 0.27 starts the kernel beside the page, and 0.26 in our `cwd`.
+        page = scratch / "work" / PurePosixPath(source.uri).name
+        page.write_text(source.text, encoding="utf-8")  # safe from later edits
         for name, content in inputs.items():
             (scratch / "work" / PurePosixPath(name).name).write_bytes(content)
         self._log = scratch / "log.txt"
