@@ -1,6 +1,9 @@
 """Neural networks with hand-written, checked gradients, written to be read."""
 
-from scratchdl import exercises, layers, plots
+import sys
+
+from scratchdl import layers, plots
+from scratchdl.course import exercises
 from scratchdl._generating import generate
 from scratchdl.bridge.autograd import AutogradModel
 from scratchdl.bridge.convert import from_torch, to_torch
@@ -27,8 +30,8 @@ from scratchdl.functional import (
     tanh_derivative,
 )
 from scratchdl.gradcheck import GradientReport, check_gradients, check_layer, check_loss
-from scratchdl.handwriting.digit import digit_stages, read_digit
-from scratchdl.handwriting.pen_digits import load_pen_digits
+from scratchdl.course.handwriting.digit import digit_stages, read_digit
+from scratchdl.course.handwriting.pen_digits import load_pen_digits
 from scratchdl.losses import (
     MSE,
     CrossEntropy,
@@ -50,6 +53,8 @@ from scratchdl.optim import SGD, Adam, AdamW, cosine_decay, warm_up
 from scratchdl.training import DivergenceError, History, train, train_epoch
 
 __version__ = "0.1.0"
+
+sys.modules["scratchdl.exercises"] = exercises  # for `from scratchdl.exercises import`
 
 __all__ = [
     "MLP",

@@ -50,7 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _grade(folder: Path, out: Path, seconds: float) -> None:
-    from scratchdl.grading import marker, reports
+    from scratchdl.course.grading import marker, reports
 
     feedback = out.with_name(f"{out.stem}-feedback")
     notebooks, others = marker.handed_in(folder, feedback)

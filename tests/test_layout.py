@@ -19,8 +19,8 @@ GROUPS = [  # each may import from itself and from those above it
     "data",
     "models",
     "_evaluating _feeding _generating metrics training gradcheck checkpoint bridge",
-    "plots handwriting exercises",
-    "grading __main__",
+    "plots",
+    "course __main__",
     "__init__",
 ]
 LEVELS = {name: i for i, names in enumerate(GROUPS) for name in names.split()}

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from scratchdl.exercises import (
+from scratchdl.course.exercises import (
     check_average_pool,
     check_input_gradient,
     check_output_side,

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 import scratchdl as sd
 from scratchdl import exercises
-from scratchdl.exercises._marking import mark
+from scratchdl.course.exercises._marking import mark
 
 NO_ADVICE = "\nSmallest failing input:\n"
 every_checker = pytest.mark.parametrize(

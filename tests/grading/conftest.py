@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from scratchdl.grading.cells import read_cells
-from scratchdl.grading.marker import mark_cells
-from scratchdl.grading.trying import try_answer
+from scratchdl.course.grading.cells import read_cells
+from scratchdl.course.grading.marker import mark_cells
+from scratchdl.course.grading.trying import try_answer
 from tests.site.project import DOCS
 
 

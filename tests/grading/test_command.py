@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from scratchdl.__main__ import main
-from scratchdl.grading import kernel, marker
-from scratchdl.grading.trying import Mark
+from scratchdl.course.grading import kernel, marker
+from scratchdl.course.grading.trying import Mark
 from tests.grading.editing import answered, code, states
 from tests.site.project import DOCS, ROOT, python
 
@@ -127,8 +127,8 @@ def test_ctrl_c_is_no_crash_and_keeps_the_last_marks(tmp_path, monkeypatch):
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "nbclient", None)
-    for name in [name for name in sys.modules if name.startswith("scratchdl.grading")]:
+    for name in [name for name in sys.modules if name.startswith("scratchdl.course.grading")]:
         monkeypatch.delitem(sys.modules, name)
-    monkeypatch.delattr("scratchdl.grading")
+    monkeypatch.delattr("scratchdl.course.grading")
     with pytest.raises(SystemExit, match=r"needs nbclient.*`teach` extra"):
         main(["grade", str(tmp_path)])

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from scratchdl.grading.finding import SETS
+from scratchdl.course.grading.finding import SETS
 from tests.grading.editing import states, without_metadata
 from tests.site.project import DOCS, ROOT
 
@@ -23,7 +23,7 @@ def test_the_table_has_a_line_for_each_notebook_and_no_other(download):
         if list(SETS.get(page.stem, {}).items()) != pairs:
             lines[page.stem] = ", ".join(f'{key} = "{name}"' for key, name in pairs)
     wanted = "\n".join(f"{title} = {{ {line} }}" for title, line in lines.items())
-    assert not wanted, f"scratchdl/grading/sets.toml needs:\n{wanted}"
+    assert not wanted, f"scratchdl/course/grading/sets.toml needs:\n{wanted}"
     assert set(SETS) == {page.stem for page in PAGES}
 
 

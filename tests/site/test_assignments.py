@@ -7,7 +7,7 @@ import jupytext
 import nbformat
 import pytest
 
-from scratchdl.grading.marker import mark_notebook
+from scratchdl.course.grading.marker import mark_notebook
 from tests.exercises.worked import source_of
 from tests.site.project import ROOT, python, read
 

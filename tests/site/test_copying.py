@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from scratchdl.grading.marker import mark_notebook
+from scratchdl.course.grading.marker import mark_notebook
 from tests.site.project import (
     DOCS,
     EXECUTED,

@@ -1,0 +1,1 @@
+"""The course's material: exercise checkers, the marker, and reading handwriting."""
