@@ -3,21 +3,23 @@
 import sys
 
 from scratchdl import layers, plots
-from scratchdl.course import exercises
-from scratchdl._generating import generate
 from scratchdl.bridge.autograd import AutogradModel
 from scratchdl.bridge.convert import from_torch, to_torch
-from scratchdl.checkpoint import load, save
+from scratchdl.course import exercises
+from scratchdl.course.handwriting.digit import digit_stages, read_digit
+from scratchdl.course.handwriting.pen_digits import load_pen_digits
 from scratchdl.data.batches import Batches
 from scratchdl.data.dataset import Dataset
 from scratchdl.data.distortion import Distortion
+from scratchdl.data.folder import load_folder
+from scratchdl.data.idx import DataError
+from scratchdl.data.mnist import load_fashion_mnist, load_mnist
 from scratchdl.data.points import make_points
-from scratchdl.data.readers.csv_file import load_csv
-from scratchdl.data.readers.folder import load_folder
-from scratchdl.data.readers.idx import DataError
-from scratchdl.data.readers.mnist import load_fashion_mnist, load_mnist
-from scratchdl.data.readers.shakespeare import load_shakespeare
+from scratchdl.data.schema import Schema
+from scratchdl.data.shakespeare import load_shakespeare
+from scratchdl.data.table import load_csv
 from scratchdl.data.text import Text
+from scratchdl.files.model import load, save
 from scratchdl.functional import (
     log_softmax,
     one_hot,
@@ -29,9 +31,8 @@ from scratchdl.functional import (
     tanh,
     tanh_derivative,
 )
+from scratchdl.generation import generate
 from scratchdl.gradcheck import GradientReport, check_gradients, check_layer, check_loss
-from scratchdl.course.handwriting.digit import digit_stages, read_digit
-from scratchdl.course.handwriting.pen_digits import load_pen_digits
 from scratchdl.losses import (
     MSE,
     CrossEntropy,
@@ -73,6 +74,7 @@ __all__ = [
     "GradientReport",
     "History",
     "Loss",
+    "Schema",
     "Sequential",
     "SoftmaxRegression",
     "SquaredError",

@@ -1,4 +1,4 @@
-"""Arrays, lists and numbers as tensors, unscaled. Nothing here looks at their range."""
+"""Arrays, lists and numbers as tensors, unscaled."""
 
 from numbers import Integral
 from typing import Any
@@ -42,11 +42,18 @@ def to_array(values: Any, name: str) -> NDArray[Any]:
     if isinstance(values, list | tuple) and values and isinstance(values[0], Tensor):
         values = [to_array(value, name) for value in values]
     try:
-        array = np.asarray(values)
-        if array.dtype.kind == "O" and array.size and np.ndim(array.flat[0]):
-            return np.array(array.tolist())  # a column with an array in each cell
+        return np.asarray(values)
     except ValueError:
         raise ValueError(
             f"The {name} differ in size. Bring them all to one size first."
         ) from None
-    return array
+
+
+def channels_first(pictures: NDArray[Any]) -> NDArray[Any]:
+    """Pictures as (n, channels, height, width). Flat ones stay as they are."""
+    if pictures.ndim == 3:
+        return pictures[:, None]
+    shape, counts = pictures.shape, (1, 3, 4)
+    if pictures.ndim == 4 and shape[3] in counts and shape[1] not in counts:
+        return pictures.transpose(0, 3, 1, 2)
+    return pictures

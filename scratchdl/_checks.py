@@ -61,12 +61,13 @@ def check_floats(images: Any) -> None:
         found = images.dtype if isinstance(images, Tensor) else type(images).__name__
         raise TypeError(
             f"Images must be a float tensor, not {found}. "
-            "sd.Dataset(images).images converts and scales them."
+            "sd.Dataset(images, scale=...).images converts and scales them."
         )
 
 
 def as_rows(images: Tensor, weights: Tensor) -> Tensor:
     """Flatten each image to a row that the first layer's `weights` can multiply."""
+    check_floats(images)
     if images.dim() < 2 or images.shape[1:].numel() != weights.shape[1]:
         raise ValueError(
             f"Wrong image size: the model takes {weights.shape[1]} values an image, "
@@ -101,3 +102,10 @@ def check_is_model(model: Any) -> None:
             "the data comes second. If you have predictions already, the share that "
             "is right is (predictions == labels).float().mean()."
         )
+
+
+def own_methods(thing: object, kind: type) -> str:
+    """Which of the methods that decide its answers it has not got from `kind`."""
+    added = [thing, *(c for c in type(thing).__mro__ if c not in kind.__mro__)]
+    names = "forward", "logits"
+    return " and ".join(n for n in names if any(n in vars(part) for part in added))

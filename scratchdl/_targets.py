@@ -1,6 +1,6 @@
 """Checking that a model's outputs and their labels or targets go together."""
 
-import warnings
+import math
 from typing import Any
 
 from torch import Tensor
@@ -106,13 +106,9 @@ def check_sigmoid_can_reach(targets: Tensor) -> None:
 
 def are_labels(outputs: Tensor, targets: Tensor) -> bool:
     """Whether each target names one of the outputs, so that accuracy has a meaning."""
-    if outputs.dim() not in (2, 3) or outputs.shape[-1] == 1:
-        return False
-    if targets.shape != outputs.shape[:-1]:
-        return False
-    if targets.is_floating_point():
-        return targets.dim() == 1 and targets.equal(targets.round())
-    return True
+    has_classes = outputs.dim() in (2, 3) and outputs.shape[-1] > 1
+    are_whole = not targets.is_floating_point()
+    return has_classes and are_whole and targets.shape == outputs.shape[:-1]
 
 
 def as_answers(outputs: Tensor, logits: Tensor) -> Tensor:
@@ -121,13 +117,13 @@ def as_answers(outputs: Tensor, logits: Tensor) -> Tensor:
     return outputs
 
 
-def warn_unless_logits(logits: Tensor) -> None:
+def check_are_logits(logits: Tensor) -> None:
     if hasattr(logits, IS_SQUASHED) or _look_like_probabilities(logits.detach()):
-        warnings.warn(
-            "cross_entropy takes logits, but these are probabilities, so softmax is "
-            "applied twice and the loss is wrong. Give it model.logits(images), or "
-            "use sd.mean_loss(model, data). A module must not end in a softmax.",
-            stacklevel=3,
+        raise ValueError(
+            "cross_entropy takes logits, but these are probabilities, so softmax would "
+            "be applied twice. Give it model.logits(images), or use "
+            "sd.mean_loss(model, data). A module must not end in a softmax. If they "
+            "really are logits, add 1 to them, which leaves the loss the same."
         )
 
 
@@ -137,27 +133,29 @@ def _look_like_probabilities(rows: Tensor) -> bool:
     return bool(((rows.sum(dim=-1) - 1).abs() < 1e-4).all())
 
 
-def most_likely(outputs: Tensor) -> Tensor:
-    """The position of each row's highest output. argmax alone would answer a NaN."""
+def most_likely(outputs: Tensor, logits: Tensor) -> Tensor:
+    """The position of each row's highest output."""
     if outputs.dim() not in (2, 3) or outputs.shape[-1] == 1:
         raise ValueError(
             "predict chooses among classes, with an output for each, but the outputs "
             f"have shape {tuple(outputs.shape)}. For real values, call model(inputs). "
             "For a probability of yes, use model(inputs)[:, 0] > 0.5."
         )
-    if not outputs.is_meta and outputs.isnan().any():
-        raise ValueError(nan_outputs(outputs))
+    check_not_nan(outputs)  # argmax would answer all the same
+    if logits.shape == outputs.shape:  # a sigmoid rounds all large logits to 1
+        is_highest = outputs == outputs.amax(dim=-1, keepdim=True)
+        outputs = logits.masked_fill(~is_highest, -math.inf)
     return outputs.argmax(dim=-1)
 
 
-def nan_outputs(outputs: Tensor) -> str:
-    count = int(outputs.isnan().reshape(len(outputs), -1).any(dim=1).sum())
-    return (
-        f"The outputs are NaN for {count} of {len(outputs)} examples, which so have no "
-        "answer. If images.isfinite().all() is false, mend the images: dividing by a "
-        "standard deviation of 0 is a common cause. Otherwise training diverged: "
-        "start from a new model, with a lower learning rate."
-    )
+def check_not_nan(outputs: Tensor) -> None:
+    if not outputs.is_meta and outputs.isnan().any():
+        raise ValueError(
+            "The outputs are NaN for some examples, which so have no answer. If "
+            "images.isfinite().all() is false, mend the images: dividing by a standard "
+            "deviation of 0 is a common cause. Otherwise training diverged: start from "
+            "a new model, with a lower learning rate."
+        )
 
 
 def loss_and_delta(result: Any, loss: object, logits: Tensor) -> tuple[Tensor, Tensor]:

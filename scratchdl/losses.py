@@ -4,14 +4,14 @@ from torch import Tensor
 
 from scratchdl._arrays import as_tensor
 from scratchdl._checks import check_share
-from scratchdl._describing import describe
 from scratchdl._targets import (
+    check_are_logits,
     check_labels,
     check_one_label_each,
     check_sigmoid_can_reach,
     check_targets_fit,
-    warn_unless_logits,
 )
+from scratchdl._util import describe
 from scratchdl.functional import (
     log_softmax,
     one_hot,
@@ -63,7 +63,7 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
 
     Args:
         logits: $Z$, the scores before softmax, shape `(n, classes)`. Take them from
-            `model.logits(images)`: `model(images)` is $P$, and gets a warning here.
+            `model.logits(images)`: `model(images)` is $P$, which is refused here.
         labels: $y$, class indices, shape `(n,)`. For logits of shape `(n, T, classes)`
             they are `(n, T)`, and each place counts as an example.
 
@@ -77,7 +77,7 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     logits, labels = as_tensor(logits), as_tensor(labels)
     check_one_label_each(logits, labels)
     check_labels(labels, logits.shape[-1])
-    warn_unless_logits(logits)
+    check_are_logits(logits)
     return -log_softmax(logits).gather(-1, labels.long().unsqueeze(-1)).mean()
 
 
@@ -201,20 +201,3 @@ LOSSES: dict[str, type[Loss]] = {
     "squared_error": SquaredError,
     "mse": MSE,
 }
-
-
-# The same in one call each, for a backprop of your own: the loss, outputs and delta.
-
-
-def cross_entropy_backward(
-    logits: Tensor, labels: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    loss, delta = CrossEntropy().forward(logits, labels)
-    return loss, softmax(logits), delta
-
-
-def squared_error_backward(
-    logits: Tensor, labels: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    loss, delta = SquaredError().forward(logits, labels)
-    return loss, sigmoid(logits), delta

@@ -1,6 +1,5 @@
 """Measuring a model on a data set."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, SupportsFloat
 
@@ -8,15 +7,17 @@ import torch
 from torch import Tensor
 
 from scratchdl._arrays import as_tensor
-from scratchdl._evaluating import each_batch, evaluate
-from scratchdl._state import in_mode
 from scratchdl._targets import (
     are_labels,
     check_labels,
+    check_not_nan,
     check_one_label_each,
-    nan_outputs,
+    most_likely,
 )
+from scratchdl.bridge.wrapper import as_model, evaluate
 from scratchdl.losses import as_targets, squared_error
+from scratchdl.model_inputs import each_batch
+from scratchdl.models.base import Network
 from scratchdl.protocols import Data, Model
 
 
@@ -70,12 +71,12 @@ def accuracy(model: Callable[[Tensor], Tensor], data: Data) -> float:
     """The share of examples that the model gets right, from 0 to 1.
 
     Like the other metrics, it runs with autograd off and a module in eval mode, and
-    it leaves later shuffles as they would have been. Outputs that are NaN get a
-    warning, and count as wrong. In sequences, each place counts.
+    it leaves later shuffles as they would have been. Outputs that are NaN are
+    an error. In sequences, each position counts.
 
     Args:
         model: Anything that maps `(n, ...)` images to `(n, classes)` outputs.
-        data: A `Dataset` or anything that one is made from, or batches, as from a
+        data: A `Dataset`, a pair of inputs and labels, or batches, as from a
             `DataLoader`. Of `Batches` it takes the whole data set, with no transform.
             Its classes are [matched to the model's by
             name](data.md#where-a-model-meets-data).
@@ -85,7 +86,7 @@ def accuracy(model: Callable[[Tensor], Tensor], data: Data) -> float:
         >>> sd.accuracy(lambda images: images, data)
         0.75
     """
-    return _mean(count_correct, _labelled(model, data))
+    return _mean(lambda said, y: (said == y).sum(), _answers(as_model(model), data))
 
 
 def mean_squared_error(model: Callable[[Tensor], Tensor], data: Data) -> float:
@@ -107,7 +108,7 @@ def mean_squared_error(model: Callable[[Tensor], Tensor], data: Data) -> float:
         n, k = len(outputs), outputs[0].numel()
         return squared_error(outputs, as_targets(labels, outputs)) * n / k
 
-    return _mean(batch_total, _outputs(model, data))
+    return _mean(batch_total, ((A, Y) for _, A, Y in _outputs(as_model(model), data)))
 
 
 def mean_loss(model: Model | torch.nn.Module, data: Data) -> float:
@@ -124,7 +125,7 @@ def mean_loss(model: Model | torch.nn.Module, data: Data) -> float:
         >>> round(sd.mean_loss(model, test_set), 4)  # log 10
         2.3026
     """
-    return loss_and_accuracy(model, data)[0]
+    return loss_and_accuracy(as_model(model), data)[0]
 
 
 def loss_and_accuracy(model: Any, data: Data) -> tuple[float, float | None]:
@@ -132,8 +133,9 @@ def loss_and_accuracy(model: Any, data: Data) -> tuple[float, float | None]:
     totals, has_labels = Accumulator(3), True
     for images, targets in each_batch(model, data):
         loss, outputs = evaluate(model, images, targets)
+        check_not_nan(outputs)
         has_labels = has_labels and are_labels(outputs, targets)
-        correct = count_correct(outputs, targets) if has_labels else 0
+        correct = (_said(model, images, outputs) == targets).sum() if has_labels else 0
         count = targets.numel() if has_labels else len(targets)
         totals.add(float(loss) * count, correct, count)
     return totals[0] / totals[2], totals[1] / totals[2] if has_labels else None
@@ -155,10 +157,10 @@ def confusion_matrix(model: Callable[[Tensor], Tensor], data: Data) -> Tensor:
         tensor([[1, 1],
                 [0, 0]])
     """
-    counts = torch.tensor(0, device="cpu")
-    for outputs, labels in _labelled(model, data):
-        k, has_answer = outputs.shape[1], ~outputs.isnan().any(dim=1)
-        cells = (labels.long() * k + outputs.argmax(dim=1))[has_answer]
+    model, counts = as_model(model), torch.tensor(0, device="cpu")
+    for images, outputs, labels in _outputs(model, data, needs_labels=True):
+        k = outputs.shape[-1]
+        cells = (labels.long() * k + _said(model, images, outputs)).flatten()
         counts = counts + cells.bincount(minlength=k * k).reshape(k, k).cpu()
     return counts
 
@@ -173,26 +175,36 @@ def _mean(
     return totals[0] / totals[1]
 
 
-def _outputs(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor]]:
-    """Yield the model's outputs and the targets, batch by batch."""
-    has_warned = False
+def _outputs(
+    model: Any, data: Data, *, needs_labels: bool = False
+) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """The inputs, the model's outputs and the targets, batch by batch."""
     for images, targets in each_batch(model, data):
-        with torch.no_grad(), in_mode(model, training=False):
+        with torch.no_grad():
             outputs = model(images)
-        if not has_warned and (has_warned := bool(outputs.isnan().any())):
-            warnings.warn(nan_outputs(outputs), RuntimeWarning, stacklevel=2)
+        check_not_nan(outputs)
         if not targets.is_floating_point():
             check_one_label_each(outputs, targets)
             check_labels(targets.cpu(), outputs.shape[-1])
-        yield outputs, targets
-
-
-def _labelled(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor]]:
-    for outputs, labels in _outputs(model, data):
-        if labels.is_floating_point():
+        elif needs_labels:
             raise ValueError(
                 "Right and wrong answers need labels that are whole numbers, but this "
                 "data has real targets. Measure it with sd.mean_loss(model, data). If "
                 "they are class indices, use labels.long()."
             )
-        yield outputs.flatten(0, -2), labels.flatten()  # each place is an example
+        yield images, outputs, targets
+
+
+def _answers(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor]]:
+    """What the model says and the labels, flat: each position is an example."""
+    for images, outputs, labels in _outputs(model, data, needs_labels=True):
+        yield _said(model, images, outputs).flatten(), labels.flatten()
+
+
+def _said(model: Any, images: Tensor, outputs: Tensor) -> Tensor:
+    """The highest output. If rounding made a tie, the logits decide, as in predict."""
+    highest, said = outputs.max(dim=-1)
+    has_ties = (outputs == highest[..., None]).sum() > highest.numel()
+    if has_ties and isinstance(model, Network):
+        return most_likely(outputs, model.logits(images))
+    return said

@@ -15,11 +15,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scratchdl._arrays import as_tensor, to_array
-from scratchdl._ranges import channels_first
+from scratchdl._arrays import as_tensor, channels_first, to_array
 from scratchdl.data.dataset import Dataset
-from scratchdl.data.readers.answers import to_names
-from scratchdl.data.readers.numbers import to_numbers
+from scratchdl.data.inputs import to_numbers
+from scratchdl.data.labels import to_names
 from scratchdl.training.history import History
 
 if TYPE_CHECKING:
@@ -254,7 +253,7 @@ def decision_boundary(
         >>> [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
         ['blue', 'orange']
     """
-    data = data if isinstance(data, Dataset) else Dataset(data, scale=1)
+    data = data if isinstance(data, Dataset) else Dataset(*data, scale=1)
     points, k = data.images, len(data.classes)
     if points.shape[1:] != (2,) or not 2 <= k <= len(_COLOURS):
         raise ValueError(

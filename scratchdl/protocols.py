@@ -12,7 +12,7 @@ Schedule = Callable[[float], float]
 BatchSource = Iterable[Sequence[Tensor]]
 """Pairs of inputs and targets, such as `Batches`, a `DataLoader` or a list."""
 
-Data = torch.utils.data.Dataset[Any] | tuple[Tensor, Tensor] | BatchSource
+Data = torch.utils.data.Dataset[Any] | tuple[Any, Any] | BatchSource
 """What a model is measured on: a `Dataset`, inputs with their targets, or batches."""
 
 
@@ -54,45 +54,3 @@ class HasState(Protocol):
 
     def load_state_dict(self, state: Any, /) -> Any:
         """Go on from what `state_dict` returned."""
-
-
-@runtime_checkable
-class HasModes(Protocol):
-    """A model that is switched between training and evaluating, as a module is."""
-
-    training: bool
-
-    def train(self, mode: bool, /) -> Any: ...
-    def modules(self) -> Iterable[Any]: ...
-
-
-@runtime_checkable
-class Remembers(Protocol):
-    """A model on which `train` notes its class names, and how its data was read."""
-
-    def name_classes(self, names: list[str], /) -> None:
-        """Keep the names as the attribute `classes`."""
-
-
-@runtime_checkable
-class HasLogits(Protocol):
-    """A model that gives its scores before softmax, for however many inputs."""
-
-    def logits(self, images: Tensor, /) -> Tensor: ...
-
-
-@runtime_checkable
-class Examples(Protocol):
-    """What code that cannot import `sd.Dataset` knows it by."""
-
-    images: Tensor
-    scale: float
-
-    def split(self, held_out: int, /) -> Any: ...
-
-
-@runtime_checkable
-class HasMaxLength(Protocol):
-    """A layer that takes sequences up to some length. `generate` keeps within it."""
-
-    max_length: int

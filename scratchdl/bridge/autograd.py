@@ -1,21 +1,37 @@
 """Training a module, or any function, with autograd in place of a backward pass."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from scratchdl._checks import check_is_model
 from scratchdl.losses import cross_entropy
-from scratchdl.models.base import as_inputs
+from scratchdl.models.base import HasSchema
 
 
-class AutogradModel:
+@contextmanager
+def in_mode(module: object, *, training: bool) -> Iterator[None]:
+    """Put a module in train or eval mode for a while. Nothing else has modes."""
+    if not isinstance(module, nn.Module):
+        yield
+        return
+    modes_before = {part: part.training for part in module.modules()}
+    try:
+        module.train(training)
+        yield
+    finally:
+        for part, mode in modes_before.items():
+            part.training = mode
+
+
+class AutogradModel(HasSchema):
     """Give an `nn.Module`, or a function with its parameters, a `backprop` method.
 
     [`train`][scratchdl.train] wraps a bare `nn.Module` in this by itself. Use it
-    directly for a function or for another loss.
+    directly for a function or for another loss. A module is in train mode for
+    `backprop` and in eval mode for a call, and is then put back as it was.
 
     Args:
         function: Maps `(n, ...)` images to `(n, classes)` outputs. The default loss
@@ -32,8 +48,6 @@ class AutogradModel:
         (tensor(2.3026), torch.Size([10, 784]))
     """
 
-    uses_autograd = True  # so there is no hand-written gradient to check
-    classes: list[str] | None = None
     _is_loss_tried = False
 
     def __init__(
@@ -56,26 +70,28 @@ class AutogradModel:
             )
 
     def __call__(self, images: Tensor) -> Tensor:
-        is_tensor = isinstance(images, Tensor)
-        return self.function(images if is_tensor else as_inputs(self, images))
+        X = images if isinstance(images, Tensor) else self.read(images)
+        with in_mode(self.function, training=False):
+            return self.function(X)
 
     def parameters(self) -> list[Tensor]:
         return self._parameters
-
-    def name_classes(self, names: list[str]) -> None:
-        self.classes = names
 
     def backprop(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Have autograd set each `.grad`. Return the mean loss and the outputs."""
         for parameter in self._parameters:
             parameter.grad = None  # autograd adds to what it finds
-        with torch.enable_grad():
-            loss, outputs = self.evaluate(images, labels)
+        with torch.enable_grad(), in_mode(self.function, training=True):
+            loss, outputs = self._forward(images, labels)
             loss.backward()  # type: ignore[no-untyped-call]
         return loss.detach(), outputs.detach()
 
     def evaluate(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The loss and the outputs, with no gradients set."""
+        with in_mode(self.function, training=False):
+            return self._forward(images, labels)
+
+    def _forward(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         outputs = self.function(images)
         if not self._is_loss_tried and _differ_by_one_axis(outputs, labels):
             self._try_loss(outputs, labels)
@@ -100,9 +116,3 @@ class AutogradModel:
 def _differ_by_one_axis(outputs: Any, targets: Tensor) -> bool:
     shapes = {tuple(getattr(outputs, "shape", ())), tuple(targets.shape)}
     return shapes == {(len(targets),), (len(targets), 1)}
-
-
-def with_backprop(model: Any) -> Any:
-    """The model as it is, or a bare module wrapped so that it can be trained."""
-    check_is_model(model)
-    return model if hasattr(model, "backprop") else AutogradModel(model)

@@ -6,7 +6,7 @@ from itertools import combinations
 import torch
 from torch import Tensor, nn
 
-from scratchdl._state import own_methods
+from scratchdl._checks import own_methods
 from scratchdl.bridge.twins import layer_twins, module_twins
 from scratchdl.layers import Layer, Residual
 from scratchdl.layers.chain import Chain

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from scratchdl import layers
-from scratchdl._state import walk
 from scratchdl.layers import Layer
 from scratchdl.models.sequential import Sequential
+from scratchdl.state import walk
 
 _WINDOW = "kernel_size", "stride"
 _NORM = "num_features", "eps", "momentum"
@@ -87,7 +87,7 @@ def layer_twins(module: Any) -> list[Layer]:
         return [layers.Residual(*inner)] if kind is Residual else inner
     if kind is Standardize:
         twin = layers.Standardize(module.mean[None], inverse=module.inverse)
-        twin.std = _copy(module.std)
+        twin.mean, twin.std = _copy(module.mean), _copy(module.std)
         return [twin]
     if kind in (nn.Softmax, nn.LogSoftmax):
         raise _no_twin(kind.__name__, "The loss applies it, so leave it out")
@@ -141,7 +141,7 @@ def _no_twin(what: str, remedy: str = "Replace it") -> TypeError:
 
 
 def module_twins(chain: Sequence[Layer]) -> list[nn.Module]:
-    in_order = [part for part in walk(chain) if isinstance(part, Layer)]
+    in_order = [part for _, part in walk(chain) if isinstance(part, Layer)]
     return [_module_twin(layer, in_order) for layer in chain]
 
 

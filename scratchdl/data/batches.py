@@ -1,4 +1,4 @@
-"""Cutting a data set into minibatches."""
+"""Minibatches of a data set."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -9,7 +9,11 @@ from torch import Tensor
 
 from scratchdl._checks import check_count
 from scratchdl._random import make_generator
-from scratchdl.data.dataset import Dataset
+from scratchdl.data.dataset import Dataset, as_dataset
+
+MOST_ROWS = 1000
+MOST_VALUES = 800_000  # a thousand digits, or sixteen colour photos of 128 x 128
+MOST_TOKENS = 4096  # each becomes a score for every class
 
 
 class Batches:
@@ -18,8 +22,7 @@ class Batches:
     A data set with real `targets` gives those in place of labels.
 
     Args:
-        dataset: A `Dataset`, or anything that one is made from, such as an
-            `(images, labels)` pair.
+        dataset: A `Dataset`, a slice of one, or an `(images, labels)` pair.
         batch_size: Examples in a batch. The last batch holds what is left.
         shuffle: Visit the examples in a new random order each epoch.
         transform: Applied to each batch of images, as a
@@ -35,17 +38,15 @@ class Batches:
 
     def __init__(
         self,
-        dataset: Dataset | Any,
+        dataset: Dataset | tuple[Any, Any],
         batch_size: int,
         *,
         shuffle: bool = False,
         transform: Callable[[Tensor], Tensor] | None = None,
         seed: int | None = None,
     ) -> None:
-        if not isinstance(dataset, Dataset):
-            dataset = Dataset(dataset)
         check_count("batch_size, the batch size,", batch_size)
-        self.dataset: Dataset = dataset
+        self.dataset = as_dataset(dataset)
         self.batch_size = int(batch_size)
         self.shuffle, self.transform = shuffle, transform
         self._generator = make_generator(seed)
@@ -69,3 +70,10 @@ class Batches:
                 # A slice shares the data set's memory, which must not be changed.
                 batch = self.transform(batch if self.shuffle else batch.clone())
             yield batch, answers
+
+
+def rows_at_once(example: Tensor, at_most: int | None = None) -> int:
+    """How many such inputs to evaluate together, so that memory stays flat."""
+    room = MOST_VALUES if example.is_floating_point() else MOST_TOKENS
+    fitting = room // max(1, example.numel())
+    return max(1, min(fitting, MOST_ROWS, at_most or MOST_ROWS))

@@ -1,26 +1,26 @@
 """A data set, held in memory as tensors."""
 
 import copy
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from scratchdl._arrays import to_array
-from scratchdl._checks import check_count
+from scratchdl._checks import check_count, refuse_path
 from scratchdl._random import make_generator
-from scratchdl._ranges import Spread
-from scratchdl.data.names import CLASS_NAMES, column_names, names_of
-from scratchdl.data.readers.answers import renumbered, to_labels, to_names, to_targets
-from scratchdl.data.readers.inputs import divided, spread_of, wrong_shape
-from scratchdl.data.readers.memory import check_fits
-from scratchdl.data.readers.numbers import to_numbers
-from scratchdl.data.readers.sources import Parts, gather
-from scratchdl.data.reading import Reading
-from scratchdl.data.scale import choose_scale
-from scratchdl.data.tokens import are_at_each_place, to_tokens
+from scratchdl.data.inputs import HOW_TO, is_table, to_floats, to_tokens
+from scratchdl.data.labels import (
+    is_one_hot,
+    renumbered,
+    to_labels,
+    to_names,
+    to_targets,
+)
+from scratchdl.data.memory import check_fits
+from scratchdl.data.names import column_names, positions, split_table
 
 
 class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
@@ -28,31 +28,24 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
     on. It is a map-style torch data set, so a `DataLoader` can read it.
 
     Args:
-        images: The inputs: an array, a tensor or a DataFrame of shape `(n, values)`,
-            `(n, height, width)`, or that with a channel axis first or last. Or
-            [anything that holds the labels too](data.md#what-a-data-set-is-made-from).
+        images: The inputs, of shape `(n, ...)`: a tensor, an array, a list or a
+            DataFrame. Their type decides
+            [how they are read](data.md#how-inputs-are-read). Or a `Dataset`, to
+            renumber its labels to the order of `classes`.
         labels: Class indices of shape `(n,)`, class names, one-hot rows, or the name
             of the column that holds them. At most 100,000 classes. Sequences of shape
-            `(n, T)` or `(n, T, d)` may have a label at each place, shape `(n, T)`.
+            `(n, T)` or `(n, T, d)` may have a label at each position, shape `(n, T)`.
         classes: A name for each class, as a list or as a dict between names and
-            numbers. The default is its number. Data that has these names already is
-            renumbered to their order.
+            numbers. The default is its number.
         targets: In place of `labels`, real values of shape `(n, ...)`, which are not
             scaled, or the name of their column. For an autoencoder give the very
-            object that is `images`: it is then scaled as they are. With targets,
-            inputs may have shape `(n,)`.
-        scale: What to divide the inputs by. It is 1 for values in [0, 1], and for
-            centred floats, which go below zero and stay within ±32. Otherwise it is
-            255 for `uint8`, and for other integers in 0-255 that reach 64. Any other
-            range is an error until you give it. Dividing by 255 unasked gets a warning
-            if the inputs do not look like pixels, and so does a scale that leaves the
-            values too small or too large to learn from.
-        tokens: Keep the inputs as int64, for an embedding. Integers that
-            have a label at each place are kept so in any case.
+            object that is `images`: it is then scaled as they are.
+        scale: What to divide the inputs by. Give 1 for measurements, and start the
+            model with [`Standardize`][scratchdl.layers.Standardize].
+        tokens: Keep the inputs as int64, for an embedding.
 
     Attributes:
-        images (Tensor): float32 unless tokens, shape `(n, channels, height, width)`, or
-            `(n, values)` if they came flat. Float32 input is shared, not copied.
+        images (Tensor): float32, or int64 for tokens. Float32 is shared, not copied.
         labels (Tensor): int64, shape `(n,)` or `(n, T)`. Absent if there are none.
         classes (list[str]): The class names. Empty if there are no labels.
         scale (float): What the inputs were divided by.
@@ -76,13 +69,14 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
 
     images: Tensor
     labels: Tensor
+    classes: list[str]
     scale: float = 1
     columns: list[str] | None = None
     ids: list[str] | None = None
+    given_scale: float | None = None  # the argument, where `scale` is the outcome
+    has_names = False  # its default, a number for each class, names nothing
+    is_text = False  # then the inputs count through `classes` too
     _real_targets: Tensor | None = None
-    _record = Reading()
-    _has_names = False
-    _was_told = False  # its scale
 
     def __init__(
         self,
@@ -94,74 +88,81 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         scale: float | None = None,
         tokens: bool = False,
     ) -> None:
-        if tokens and scale not in (None, 1):
-            raise TypeError("Tokens are never divided. Leave out scale= or tokens=.")
         if targets is not None and (labels is not None or classes is not None):
             raise TypeError("Give either labels and classes, or targets=, not both.")
-        parts = gather(images, labels, targets)
-        device = parts.inputs.device if isinstance(parts.inputs, Tensor) else None
-        self._hold_inputs(parts, scale, tokens)
-        self.images, self.ids = self.images.to(device), parts.ids
-        self.classes: list[str] = []
-        if parts.answers is None:
+        names = None if classes is None else to_names(classes)
+        answers = labels if targets is None else targets
+        if isinstance(images, Dataset) and answers is scale is None and not tokens:
+            self._renumber(images, names)
             return
-        if targets is images:
+        _refuse_containers(images, answers)
+        if is_table(images):
+            images, answers, self.ids = _take_columns(images, answers)
+            self.columns = column_names(images)
+
+        at_each_position = labels is not None and _label_each_position(
+            answers, images, is_settled=tokens, names=names
+        )
+        is_whole = at_each_position and to_array(images, "inputs").ndim == 2
+        self._hold_inputs(images, scale, tokens or is_whole)
+        self.classes = []
+        if answers is images:
             self._real_targets = self.images
-        elif parts.are_real:
-            self._real_targets = to_targets(parts.answers).to(device)
-        else:
-            self._hold_labels(parts, None if classes is None else to_names(classes))
-            self.labels = self.labels.to(device)
-        if len(self.images) != len(self.targets):
-            one, answer = ("input", "target") if parts.are_real else ("image", "label")
+        elif targets is not None:
+            self._real_targets = to_targets(answers).to(self.images.device)
+        elif labels is not None:
+            self._hold_labels(answers, names, at_each_position)
+        if answers is not None and len(self.images) != len(self.targets):
             raise ValueError(
-                f"The lengths differ: {len(self.images)} {one}s but "
-                f"{len(self.targets)} {answer}s. Give one {answer} for each {one}."
+                f"The lengths differ: {len(self.images)} inputs but "
+                f"{len(self.targets)} answers. Give one answer for each input."
             )
 
-    def _hold_inputs(self, parts: Parts, scale: float | None, tokens: bool) -> None:
-        array, origin = to_numbers(parts.inputs, "images"), parts.origin
-        if parts.are_real and array.ndim == 1:
-            array = array[:, None]
-        if array.ndim < 2 and array.size:
-            raise wrong_shape(array)
-        self.columns = origin.columns if origin else column_names(parts.inputs)
-        is_sequence = not parts.are_real and are_at_each_place(parts.answers, array)
-        is_whole = array.ndim == 2 and array.dtype.kind in "iu"
-        if origin is not None and scale is None and not tokens:  # read already
-            self.scale, self._was_told = origin.scale, origin._was_told
-            self._record = record = origin._record
-            array = array if record.form else spread_of(array).array
-            self.images = to_tokens(array) if record.has_tokens else divided(array, 1)
-        elif tokens or (is_sequence and is_whole and scale in (None, 1)):
-            self.images, self._record = to_tokens(array), Reading(form="tokens")
+    def _hold_inputs(self, given: Any, scale: float | None, are_tokens: bool) -> None:
+        is_tensor = isinstance(given, Tensor)
+        if scale not in (None, 1) and are_tokens:
+            raise TypeError("Tokens are never divided. Leave out scale=.")
+        if scale not in (None, 1) and is_tensor and given.is_floating_point():
+            raise TypeError(
+                "A float tensor is ready for a model, so nothing divides it. Divide it "
+                "yourself, and all later data too. Or give inputs.numpy() with scale=."
+            )
+        if are_tokens:
+            self.images = to_tokens(given)
         else:
-            raw = Spread(array) if is_sequence else spread_of(array)
-            self.scale, self._was_told = choose_scale(raw, scale), scale is not None
-            self.images = divided(raw.array, self.scale)
-            form: Literal["sequences"] | None = "sequences" if is_sequence else None
-            self._record = replace(Reading.decide(raw, self.scale), form=form)
+            self.images, self.scale = to_floats(given, scale)
+            self.given_scale = None if scale is None else self.scale
+        if scale is None and self.scale == 255 and self.images[0].max() < 1.5 / 255:
+            _refuse_masks(self.images)
+        self.images = self.images.to(given.device) if is_tensor else self.images
 
-    def _hold_labels(self, parts: Parts, wanted: list[str] | None) -> None:
-        own = None if parts.names is None else to_names(parts.names)
-        places = self.images.shape[:2]
-        array = to_array(parts.answers, "labels") if self._record.form else None
-        if array is not None and array.shape == places and places[1] > 1:
-            labels, names = to_labels(array.reshape(-1), own or wanted)
-            self.labels = labels.reshape(places)
-        else:
-            self.labels, names = to_labels(parts.answers, own or wanted)
-        if own and wanted:
-            self.labels = renumbered(self.labels, own, wanted)
-        highest = int(self.labels.max()) if len(self.labels) else 0
-        names = names if wanted is None else wanted
-        self._has_names = names is not None
+    def _hold_labels(self, given: Any, names: list[str] | None, at_each: bool) -> None:
+        labels, names = to_labels(
+            to_array(given, "labels").ravel() if at_each else given, names
+        )
+        labels = labels.reshape(self.images.shape[:2]) if at_each else labels
+        highest = int(labels.max()) if labels.numel() else 0
+        self.labels, self.has_names = labels.to(self.images.device), names is not None
         self.classes = to_names(range(highest + 1)) if names is None else names
         if highest >= len(self.classes):
             raise ValueError(
                 f"Label {highest} is out of range for {len(self.classes)} class "
                 "names. Number the classes from 0, and name each one."
             )
+
+    def _renumber(self, other: "Dataset", names: list[str] | None) -> None:
+        vars(self).update(vars(other.take(slice(None))))
+        if names is None:
+            return
+        if other.is_text:
+            raise TypeError(
+                "Give the alphabet to the text: sd.Text(text, classes=...)."
+            )
+        labels = other.targets
+        if own := names_of(other):
+            numbers = torch.tensor(positions(own, names), device="cpu")
+            labels = renumbered(labels, numbers, own, names)
+        self._hold_labels(labels, names, at_each=labels.dim() == 2)
 
     @property
     def targets(self) -> Tensor:
@@ -188,12 +189,35 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         return len(self.images)
 
     def __getitem__(self, index: int | slice | Tensor) -> tuple[Tensor, Tensor]:
-        answers = self.targets[index]
-        if answers.dim() and (names := names_of(self)):
-            setattr(answers, CLASS_NAMES, names)
-        return self.images[index], answers
+        pair = self.images[index], self.targets[index]
+        if pair[0].dim() < self.images.dim():  # one example
+            return pair
+        part = Slice(pair)
+        part.dataset = self
+        return part
 
-    def split(self, held_out: int, *, seed: int | None = None) -> tuple[Self, Self]:
+    def take(self, rows: Any) -> "Dataset":
+        """Some of the examples, as a data set with the same classes, columns and scale.
+
+        Args:
+            rows: A slice, row numbers, or a mask with an entry for each example.
+
+        Examples:
+            >>> train_set, _ = sd.load_mnist(sample=True)
+            >>> train_set.take(train_set.labels < 2).labels.unique()
+            tensor([0, 1])
+        """
+        if not isinstance(rows, slice):
+            rows = torch.tensor(np.atleast_1d(to_array(rows, "rows")), device="cpu")
+        other = Dataset._with(self._as_plain(), lambda tensor: tensor[rows])
+        if self.ids:
+            numbers = torch.arange(len(self), device="cpu")[rows]
+            other.ids = [self.ids[row] for row in numbers.tolist()]
+        return other
+
+    def split(
+        self, held_out: int, *, seed: int | None = None
+    ) -> tuple["Dataset", "Dataset"]:
         """Set aside random examples, to choose settings without the test set.
 
         Args:
@@ -215,9 +239,9 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
                 f"Holding out {held_out} of {len(self)} examples leaves none to "
                 "train on. Hold out fewer."
             )
-        check_fits("A split's copy", self.images.numel(), "Slice the data set instead.")
+        check_fits("A split's copy", self.images.numel(), "Take fewer rows.")
         order = torch.randperm(len(self), generator=make_generator(seed), device="cpu")
-        return self._pick(order[held_out:]), self._pick(order[:held_out])
+        return self.take(order[held_out:]), self.take(order[:held_out])
 
     def to(self, device: torch.device | str) -> Self:
         """Return the data set on a device. As with a tensor, this one stays put.
@@ -228,10 +252,13 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         """
         return self._with(lambda tensor: tensor.to(device))
 
-    def _pick(self, rows: Tensor) -> Self:
-        other = self._with(lambda tensor: tensor[rows])
-        other.ids = self.ids and [self.ids[row] for row in rows.tolist()]
-        return other
+    def _as_plain(self) -> "Dataset":
+        """Some windows of a text are no text any more, so they are a plain data set."""
+        if not self.is_text:
+            return self
+        plain = object.__new__(Dataset)
+        vars(plain).update(vars(self), is_text=True, has_names=True)
+        return plain
 
     def _with(self, change: Callable[[Tensor], Tensor]) -> Self:
         other = copy.copy(self)
@@ -248,3 +275,118 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         if self._real_targets is not None:
             answers = f"targets of shape {tuple(self.targets.shape[1:])}"
         return f"Dataset({len(self)} inputs of shape {shape}, {answers})"
+
+
+class Slice(tuple[Tensor, Tensor]):
+    """What `data[:100]` gives: a pair that knows its data set, and so its names."""
+
+    dataset: Dataset
+
+
+def as_dataset(data: Any) -> Dataset:
+    """A data set as it is, or one of a pair. There, floats are real targets."""
+    if isinstance(data, Dataset):
+        return data
+    if isinstance(data, Slice):
+        part = data.dataset.take(slice(0))
+        part.images, part.targets, part.ids = *data, None
+        return part
+    if not isinstance(data, tuple | list) or len(data) != 2:
+        raise TypeError(
+            f"Expected an sd.Dataset or a pair (inputs, labels), not a "
+            f"{type(data).__name__}. To open that, see {HOW_TO}."
+        )
+    inputs, answers = data
+    if to_array(answers, "labels").dtype.kind == "f":
+        return Dataset(inputs, targets=answers)
+    return Dataset(inputs, answers)
+
+
+def source_of(data: Any) -> Any:
+    """The data set within any slice, Subset, Batches or DataLoader."""
+    while hasattr(data, "dataset"):
+        data = data.dataset
+    if not isinstance(data, torch.utils.data.ConcatDataset):
+        return data
+    parts = [source_of(part) for part in data.datasets]
+    if len({repr((names_of(p), getattr(p, "columns", None))) for p in parts}) > 1:
+        raise ValueError(
+            "The joined data sets differ in their classes or columns. Make them alike "
+            "first, as with sd.Dataset(part, classes=all_the_names)."
+        )
+    return parts[0]
+
+
+def names_of(source: Any) -> list[str] | None:
+    """The classes that its labels count through, if it names them."""
+    classes = getattr(source, "classes", None)
+    # torchvision leaves the names as they were when a transform renumbers the labels.
+    if classes is None or getattr(source, "target_transform", None) is not None:
+        return None
+    names = [str(name) for name in classes]
+    is_named = getattr(source, "has_names", True) or not are_numbers(names)
+    return names if is_named else None
+
+
+def are_numbers(names: list[str]) -> bool:
+    return all(name == str(i) for i, name in enumerate(names))
+
+
+def _refuse_containers(images: Any, answers: Any) -> None:
+    refuse_path(images)
+    is_pair = isinstance(images, tuple) and len(images) == 2 and answers is None
+    is_rows = isinstance(images, list) and images and isinstance(images[0], Mapping)
+    is_array = hasattr(images, "shape") or isinstance(images, list | tuple | range)
+    if is_pair or is_rows or not is_array or hasattr(images, "features"):
+        raise TypeError(
+            "sd.Dataset takes the inputs and the labels apart, each as a tensor, an "
+            f"array, a list or a table, not a {type(images).__name__}. For a pair, "
+            "write sd.Dataset(*pair). For a dict, a torch data set or Hugging Face's, "
+            f'see "Other containers" in {HOW_TO}.'
+        )
+
+
+def _take_columns(table: Any, answers: Any) -> tuple[Any, Any, list[str] | None]:
+    """The inputs, the answers and the IDs, if the answers are columns that it names."""
+    is_list = isinstance(answers, list) and all(isinstance(a, str) for a in answers)
+    if answers is None or isinstance(answers, str):
+        return split_table(table, answers)
+    if is_list and all(name in table for name in answers):
+        return split_table(table, answers)
+    names = answers.columns if is_table(answers) else [getattr(answers, "name", None)]
+    shown = [name for name in names if isinstance(name, str) and name in table]
+    if shown and answers is not table:
+        raise ValueError(
+            f"The inputs include the column {shown[0]!r}, so the model would be shown "
+            "the answers. Give that column's name in place of its values."
+        )
+    return table, answers, None
+
+
+def _label_each_position(
+    labels: Any, inputs: Any, *, is_settled: bool, names: list[str] | None
+) -> bool:
+    """Whether integers of shape (n, T) go with tokens (n, T) or sequences (n, T, d)."""
+    y = to_array(labels, "labels")
+    if y.ndim != 2 or y.shape[1] == 1 or y.dtype.kind not in "iu":
+        return False
+    X = to_array(inputs, "inputs")
+    is_sequences = X.ndim == 3 or (X.ndim == 2 and (is_settled or X.dtype.kind in "iu"))
+    if not is_sequences or X.shape[:2] != y.shape:
+        return False
+    is_settled = is_settled or (names is not None and len(names) != y.shape[1])
+    if not is_settled and is_one_hot(y):
+        raise ValueError(
+            f"Labels of shape {y.shape} may be one-hot rows, or a label at each "
+            "position. For the first, give labels.argmax(1). For the second, give "
+            "tokens=True, or classes=[0, 1]."
+        )
+    return True
+
+
+def _refuse_masks(images: Tensor) -> None:
+    if 0 < images.max() < 1.5 / 255:
+        raise ValueError(
+            "The inputs are uint8, so they would be divided by 255, but none is above "
+            "1. Give scale=1 to keep them as they are, or scale=255."
+        )

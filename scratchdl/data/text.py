@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +11,9 @@ from torch import Tensor
 
 from scratchdl._arrays import as_tensor
 from scratchdl._checks import check_count
+from scratchdl._util import listed
 from scratchdl.data.dataset import Dataset
-from scratchdl.data.readers.memory import check_fits
-from scratchdl.data.reading import Reading
-from scratchdl.data.tokens import places_in
+from scratchdl.data.memory import check_fits
 
 CHARACTERS_AT_ONCE = 1_000_000
 
@@ -44,7 +43,7 @@ class Text(Dataset):
         (' or no', 'or not')
     """
 
-    _has_names = _was_told = True
+    has_names = is_text = True
 
     def __init__(self, text: str, context: int = 64) -> None:
         check_count("context", context)
@@ -56,7 +55,6 @@ class Text(Dataset):
             )
         check_fits("The text", 2 * len(text), "Use a part of it: text[:count].")
         self.classes = sorted(set(text))
-        self._record = Reading(form="text", length=int(context))
         self._hold(self.encode(text), int(context))
 
     def encode(self, text: str) -> Tensor:
@@ -142,6 +140,18 @@ class Text(Dataset):
     def __repr__(self) -> str:
         (n, context), k = self.images.shape, len(self.classes)
         return f"Text({n:,} windows of {context} characters, {k:,} different)"
+
+
+def places_in(alphabet: Sequence[str], characters: Sequence[str]) -> list[int]:
+    """Each character's number. Unlike class names, they must match exactly."""
+    numbers = {character: i for i, character in enumerate(alphabet)}
+    if unknown := sorted(set(characters) - set(numbers)):
+        raise ValueError(
+            f"The text has {listed(unknown)}, outside the alphabet of {len(alphabet)} "
+            "characters. Replace or remove them, or train a new model on a text that "
+            "has them."
+        )
+    return [numbers[character] for character in characters]
 
 
 def _check_is_text(text: Any) -> None:

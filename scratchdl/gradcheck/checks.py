@@ -6,6 +6,8 @@ from torch import Tensor
 from scratchdl._arrays import as_tensor
 from scratchdl._checks import check_floats, loss_and_outputs
 from scratchdl._targets import lined_up, loss_and_delta
+from scratchdl.bridge.autograd import AutogradModel
+from scratchdl.bridge.wrapper import as_model
 from scratchdl.gradcheck.comparing import compare_all
 from scratchdl.gradcheck.draws import random_G
 from scratchdl.gradcheck.precision import in_float64
@@ -18,7 +20,6 @@ from scratchdl.layers.guards import (
 )
 from scratchdl.layers.layer import Layer
 from scratchdl.losses import Loss
-from scratchdl.models.base import as_inputs
 from scratchdl.protocols import Model
 
 
@@ -57,7 +58,7 @@ def check_gradients(model: Model, images: Tensor, labels: Tensor) -> GradientRep
         >>> bool(sd.check_gradients(sd.MLP(784, 50, 10, seed=1), images, labels))
         True
     """
-    if hasattr(model, "uses_autograd") or not hasattr(model, "backprop"):
+    if isinstance(model, AutogradModel) or not hasattr(model, "backprop"):
         raise TypeError(
             "Only a model with a hand-written backprop can be checked. For one layer "
             "use sd.check_layer, and for a loss sd.check_loss."
@@ -66,7 +67,7 @@ def check_gradients(model: Model, images: Tensor, labels: Tensor) -> GradientRep
     if not parameters:
         raise ValueError("model.parameters() is empty, so there is nothing to check.")
     if not isinstance(images, Tensor):
-        images = as_inputs(model, images)
+        images = as_model(model).read(images)
     images, labels = in_float64(images), _beside(as_tensor(labels, "labels"), images)
 
     def run() -> Tensor:

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from scratchdl._random import default_device
-from scratchdl._state import Snapshot, tensors_in
 from scratchdl.gradcheck.precision import AllInFloat64, in_float64
+from scratchdl.state import Snapshot, tensors_in
 
 Run = Callable[[], Tensor]  # returns the loss, and sets each tensor's .grad by hand
 
@@ -53,7 +53,7 @@ def replayed(owner: object, parameters: list[Tensor], run: Run) -> Iterator[Repl
     everything = owner, parameters, torch.default_generator
     original = Snapshot(*everything)
     try:
-        for tensor in tensors_in(*everything):
+        for tensor in tensors_in(everything):
             if tensor.is_leaf:
                 had_gradient, tensor.grad = tensor.grad is not None, None
                 tensor.data = in_float64(tensor.data).contiguous().clone()

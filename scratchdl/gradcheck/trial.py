@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-from scratchdl._state import walk
 from scratchdl.gradcheck.replay import Replay
+from scratchdl.state import walk
 
 RANDOM = "The loss is random, so the same draws were replayed for every evaluation."
 ADDS = (
@@ -55,7 +55,7 @@ def _parameter_names(owner: object) -> dict[int, str]:
     ids = set(map(id, owner.parameters())) if hasattr(owner, "parameters") else set()
     return {
         id(tensor): f"{type(part).__name__}.{name}"
-        for part in walk(owner)
+        for _, part in walk(owner)
         for name, value in getattr(part, "__dict__", {}).items()
         for tensor in (value if isinstance(value, list | tuple) else [value])
         if id(tensor) in ids

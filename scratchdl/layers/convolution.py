@@ -88,22 +88,21 @@ class Conv2d(Weighted):
         return channels_first(A.reshape(*patches.shape[:3], len(W))), (U, images.shape)
 
     def backward(self, G: Tensor, cache: Cache) -> Tensor:
-        self.set_gradients(G, cache)
-        G, (_, shape) = channels_last(G).contiguous(), cache
+        G, (U, shape) = channels_last(G), cache
+        rows = G.flatten(0, 2)  # one for each patch
+        grad_W = (U.T @ rows).T  # rows.T @ U, which is quicker this way round
+        grad_W = grad_W.reshape(channels_last(self.weight).shape)
+        self.weight.grad = channels_first(grad_W).contiguous()
+        if self.bias is not None:
+            self.bias.grad = rows.sum(dim=0)
+
+        G = G.contiguous()
         W = channels_last(self.weight).flatten(1, 2)  # (filters, places, channels)
         grad_images = G.new_zeros(shape)
         patches = windows(grad_images, self.kernel_size, self.stride)  # a view of it
         for grad_pixels, columns in zip(places(patches), _grad_U(G, W), strict=True):
             grad_pixels += columns
         return channels_first(unpadded(grad_images, self.padding))
-
-    def set_gradients(self, G: Tensor, cache: Cache) -> None:
-        G, (U, _) = channels_last(G).flatten(0, 2), cache
-        grad_W = (U.T @ G).T  # G.T @ U, which is quicker this way round
-        grad_W = grad_W.reshape(channels_last(self.weight).shape)
-        self.weight.grad = channels_first(grad_W).contiguous()
-        if self.bias is not None:
-            self.bias.grad = G.sum(dim=0)
 
     def _check(self, X: Tensor) -> None:
         check_window_fits(self, X, self.kernel_size, self.padding)

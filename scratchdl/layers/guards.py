@@ -9,10 +9,6 @@ from torch import Tensor
 from scratchdl.layers.layer import Layer
 
 
-class NoInputGradientError(ValueError):
-    """A layer's backward did not return dL/dX."""
-
-
 def output_and_cache(result: Any, layer: Layer) -> tuple[Tensor, Any]:
     """What `forward` returned, if it is what it should be."""
     match result:
@@ -33,7 +29,7 @@ def check_input_gradient(grad_X: Any, layer: Layer, shape: torch.Size | None) ->
     if shape is not None and (not isinstance(grad_X, Tensor) or grad_X.shape != shape):
         is_tensor = isinstance(grad_X, Tensor)
         found = f"shape {tuple(grad_X.shape)}" if is_tensor else type(grad_X).__name__
-        raise NoInputGradientError(
+        raise ValueError(
             f"{layer}'s backward must return dL/dX, with the input's shape "
             f"{tuple(shape)}, but it returned {found}."
         )

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from scratchdl._describing import describe
-from scratchdl._state import walk
+from scratchdl._util import describe
+from scratchdl.state import walk
 
 
 class Layer:
@@ -70,13 +70,12 @@ class Layer:
         """
         held = [x for name, x in vars(self).items() if name not in self._not_learned]
         found: list[Tensor] = []
-        for part in walk(*held, opens=None):
+        for _, part in walk(held, opens=None):
             if isinstance(part, Layer):
                 found += part.parameters()
             elif isinstance(part, Tensor) and part.is_floating_point():
-                is_new = not any(part is other for other in found)  # or a second name
-                found += [part] if is_new else []
-        return found
+                found.append(part)
+        return list(dict.fromkeys(found))  # a tied one once
 
     def reseed(self, generator: torch.Generator) -> None:
         """Take all randomness from `generator`. A model with a `seed` calls this.
@@ -84,7 +83,8 @@ class Layer:
         Override it if your layer draws random numbers, and keep the generator as
         `self.generator`. Until then that is None, which means torch's global one.
         """
-        for part in walk(vars(self), opens=None):
+        held = {id(part): part for _, part in walk(vars(self), opens=None)}
+        for part in held.values():
             if isinstance(part, Layer):
                 part.reseed(generator)
 

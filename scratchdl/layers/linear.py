@@ -46,14 +46,11 @@ class Linear(Weighted):
         return A if self.bias is None else A + self.bias, X
 
     def backward(self, G: Tensor, X: Tensor) -> Tensor:
-        self.set_gradients(G, X)
-        return G @ self.weight
-
-    def set_gradients(self, G: Tensor, X: Tensor) -> None:
-        G, X = G.flatten(0, -2), X.flatten(0, -2)  # any extra axes count as examples
-        self.weight.grad = G.T @ X
+        rows = G.flatten(0, -2)  # any extra axes count as examples
+        self.weight.grad = rows.T @ X.flatten(0, -2)
         if self.bias is not None:
-            self.bias.grad = G.sum(dim=0)
+            self.bias.grad = rows.sum(dim=0)
+        return G @ self.weight
 
     def _check(self, X: Tensor) -> None:
         if X.dim() < 2 or X.shape[-1] != self.in_features:

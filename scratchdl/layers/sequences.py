@@ -46,8 +46,8 @@ def _check_whole(layer: Layer, X: Tensor, k: int) -> None:
     if (is_fraction := X.frac() != 0).any():
         raise ValueError(
             f"{layer} takes tokens, which are whole numbers, but got "
-            f"{X[is_fraction][0].item():.7g}. If sd.Dataset took them for pixels and "
-            "divided them, use sd.Dataset(ids, labels, tokens=True)."
+            f"{X[is_fraction][0].item():.7g}. Give the ids undivided, as "
+            "sd.Dataset(ids, labels, tokens=True) keeps them."
         )
     if k > (exact := int(2 / torch.finfo(X.dtype).eps)):
         raise ValueError(

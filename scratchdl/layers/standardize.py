@@ -5,7 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from scratchdl._ranges import as_measured
 from scratchdl.layers.layer import Layer
 
 
@@ -18,7 +17,8 @@ class Standardize(Layer):
     $$A = (X - m) / s, \qquad \partial L / \partial X = G / s$$
 
     $m$ and $s$ are measured once, here, and are saved with the model but not learned.
-    For images a column is a whole channel. A constant column gets $s = 1$.
+    For images a column is a whole channel, and for sequences of shape `(n, T, d)` it is
+    one of the $d$ measurements. A constant column gets $s = 1$.
 
     Args:
         data: The training set, or a tensor of its inputs. Leave out test and
@@ -43,7 +43,8 @@ class Standardize(Layer):
 
     def __init__(self, data: Any, *, inverse: bool = False) -> None:
         self.inverse = bool(inverse)
-        X = as_measured(data, targets=inverse)
+        X = _measured(data, "targets" if inverse else "images")
+        X = X.flatten(0, 1) if X.dim() == 3 else X  # a row for each position
         axes = [0, *range(2, X.dim())]  # all but the columns
         std, mean = torch.std_mean(X, dim=axes, correction=0, keepdim=True)
         self.mean, self.std = mean[0], std[0].where(std[0] > 0, 1.0)
@@ -57,10 +58,23 @@ class Standardize(Layer):
         return (G * self.std if self.inverse else G / self.std).to(G.dtype)
 
     def _check(self, X: Tensor) -> None:
-        if X.dim() != self.mean.dim() + 1 or X.shape[1] != len(self.mean):
+        is_sequences = X.dim() == 3 and self.mean.dim() == 1
+        axes = X.shape[2:] if is_sequences else X.shape[1:]
+        if len(axes) != self.mean.dim() or axes[0] != len(self.mean):
             sides = ", height, width" * (self.mean.dim() == 3)
             raise ValueError(
                 f"{self} was fitted on shape (n, {len(self.mean)}{sides}), but got "
                 f"{tuple(X.shape)}. Make all data in the way of the training set, and "
                 f"put this layer {'last' if self.inverse else 'first'}."
             )
+
+
+def _measured(data: Any, part: str) -> Tensor:
+    """A data set's inputs or targets, or else the tensor itself, as at least (n, 1)."""
+    X = getattr(data, part, data)
+    if not isinstance(X, Tensor) or not X.is_floating_point():
+        raise TypeError(
+            "Give the training set itself, an sd.Dataset, so that it is measured as "
+            "the model will get it. With inverse=True it needs real targets."
+        )
+    return X.detach().reshape(-1, 1) if X.dim() < 2 else X.detach()

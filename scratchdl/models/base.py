@@ -6,23 +6,44 @@ import torch
 from torch import Tensor
 
 from scratchdl._arrays import as_tensor
-from scratchdl._checks import check_floats
-from scratchdl._state import device_of, move, tensors_in
 from scratchdl._targets import as_answers, lined_up, loss_and_delta, most_likely
-from scratchdl.data.dataset import Dataset
-from scratchdl.data.matching import Matching, letters_for
-from scratchdl.data.names import origin_of
-from scratchdl.data.reading import Reading
+from scratchdl.data.schema import Schema
 from scratchdl.layers.tying import refuse_view_ties
 from scratchdl.losses import Loss
-from scratchdl.protocols import Remembers
+from scratchdl.state import device_of, move, tensors_in
 
 
-class Network:
-    """What `MLP` and `Sequential` share. Each adds its forward and backward passes."""
+class HasSchema:
+    """A model that keeps a record of its training data, and reads inputs by it."""
 
     classes: list[str] | None = None
-    _reading: dict[str, Any] | None = None  # a Reading, as a model file stores it
+    _reading: dict[str, Any] | None = None  # the rest of the schema, as files store it
+
+    @property
+    def schema(self) -> Schema:
+        """The [record][scratchdl.Schema] that `train` leaves. It can be set too."""
+        return Schema.from_file(self.classes, self._reading or {})
+
+    @schema.setter
+    def schema(self, schema: Schema) -> None:
+        self.classes, self._reading = schema.classes, schema.for_file()
+
+    def name_classes(self, names: list[str]) -> None:
+        """Set `classes`."""
+        self.classes = names
+
+    def read(self, inputs: Any) -> Tensor:
+        """The inputs as a tensor on the model's device, read by its schema."""
+        if isinstance(inputs, Tensor) and inputs.is_floating_point():
+            return inputs
+        return self.schema.read(inputs).to(device_of(self))
+
+
+class Network(HasSchema):
+    """What `MLP` and `Sequential` share. Each adds its forward and backward passes."""
+
+    def parameters(self) -> list[Tensor]:
+        raise NotImplementedError
 
     def logits(self, images: Tensor) -> Tensor:
         """Map `(n, ...)` images to `(n, classes)` scores, before softmax or sigmoid."""
@@ -54,13 +75,14 @@ class Network:
             >>> sd.MLP(784, 50, 10).predict(torch.rand(4, 1, 28, 28)).shape
             torch.Size([4])
         """
-        if reading_of(self).has_real_targets:
+        if self.schema.real_targets:
             raise ValueError(
                 "predict chooses among classes, but this model was trained on real "
                 "values. For those, call model(inputs). If you do want the position of "
                 "the highest, use model(inputs).argmax(dim=1)."
             )
-        return most_likely(self(images))
+        logits = self.logits(images)
+        return most_likely(self._criterion().output(logits), logits)
 
     def evaluate(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The loss and the outputs outside training, with no gradients set."""
@@ -75,47 +97,10 @@ class Network:
             >>> sd.MLP(784, 50, 10).to("cpu").to(torch.float64).weights[0].dtype
             torch.float64
         """
-        refuse_view_ties(self, target)
+        if any(p.to(target) is not p for p in self.parameters()[:1]):
+            refuse_view_ties(self)
         move(tensors_in(self), target)
         return self
 
-    def name_classes(self, names: list[str]) -> None:
-        """Set `classes`. `train` calls this if there is a name for each output."""
-        self.classes = names
-
     def _criterion(self) -> Loss:
         raise NotImplementedError
-
-
-def as_inputs(model: Any, given: Any, *, may_be_tokens: bool = False) -> Tensor:
-    """A tensor as it is. Anything else is read as the training set was."""
-    if isinstance(given, Tensor):
-        is_whole = may_be_tokens and given.dtype in (torch.int32, torch.int64)
-        if not is_whole or reading_of(model).scale is not None:  # it trained on floats
-            check_floats(given)
-        return given
-    if isinstance(given, Dataset):
-        inputs = Matching(given, reading_of(model)).inputs(given.images)
-        if (
-            numbers := letters_for(
-                getattr(model, "classes", None), given, reading_of(model)
-            )
-        ) is not None:
-            inputs = numbers.to(inputs.device)[inputs]
-    elif isinstance(given, tuple | torch.utils.data.Dataset) or origin_of(given):
-        raise TypeError(
-            f"Give the inputs alone, not a {type(given).__name__}, or give "
-            "sd.Dataset(...) of it."
-        )
-    else:
-        inputs = reading_of(model).read(given)
-    return inputs.to(device_of(model))
-
-
-def reading_of(model: Any) -> Reading:
-    return Reading.from_dict(getattr(model, "_reading", None) or {})
-
-
-def note_reading(model: Any, reading: Reading) -> None:
-    if isinstance(model, Remembers):
-        vars(model)["_reading"] = reading.as_dict()

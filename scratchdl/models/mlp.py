@@ -8,11 +8,16 @@ import torch
 from torch import Tensor
 
 from scratchdl import functional, layers
-from scratchdl._checks import as_rows, check_count, check_not_negative, choose
+from scratchdl._checks import (
+    as_rows,
+    check_count,
+    check_not_negative,
+    choose,
+    own_methods,
+)
 from scratchdl._random import make_generator, normal
-from scratchdl._state import own_methods
 from scratchdl.losses import LOSSES, Loss
-from scratchdl.models.base import Network, as_inputs, note_reading, reading_of
+from scratchdl.models.base import Network
 from scratchdl.models.sequential import Sequential
 
 Function = Callable[[Tensor], Tensor]
@@ -110,7 +115,7 @@ class MLP(Network):
             (torch.Size([4, 50]), torch.Size([4, 10]))
         """
         W, b, (f, _) = self.weights, self.biases, self._activation()
-        A = [as_rows(as_inputs(self, images), W[0])]
+        A = [as_rows(self.read(images), W[0])]
         for layer in range(len(W) - 1):
             Z = torch.addmm(b[layer], A[layer], W[layer].T)  # b + A @ W.T, in one call
             A.append(f(Z))
@@ -191,14 +196,8 @@ class MLP(Network):
             linear.weight, linear.bias = W.detach().clone(), b.detach().clone()
             chain += [linear, kinds[self.activation]()]
         model = Sequential(*chain[:-1], loss=self.loss)
-        model.classes = self.classes
-        note_reading(model, reading_of(self))
+        model.schema = self.schema
         return model
-
-    def name_classes(self, names: list[str]) -> None:
-        """Set `classes`, if there is a name for each output. `train` calls this."""
-        if len(names) == self.sizes[-1]:
-            self.classes = names
 
     # These are looked up at each use, so that the model is what its attributes say.
 

@@ -1,22 +1,18 @@
 """A model made of any layers and any loss."""
 
-from itertools import chain
-
 import torch
 from torch import Tensor
 
 from scratchdl._arrays import as_tensor
 from scratchdl._checks import choose
 from scratchdl._random import make_generator
-from scratchdl._state import walk
 from scratchdl._targets import lined_up, loss_and_delta
-from scratchdl.data.cutting import rows_at_once
+from scratchdl.data.batches import rows_at_once
 from scratchdl.layers.chain import Chain
-from scratchdl.layers.guards import NoInputGradientError
 from scratchdl.layers.layer import Layer
-from scratchdl.layers.tying import count_uses
 from scratchdl.losses import LOSSES, Loss
-from scratchdl.models.base import Network, as_inputs, reading_of
+from scratchdl.models.base import Network
+from scratchdl.state import tensors_in
 
 MOST_ROWS = 250  # when answering, so that memory does not grow with the input
 
@@ -79,20 +75,13 @@ class Sequential(Chain, Network):
         Returns:
             The batch's mean loss, shape `()`, and the outputs.
         """
-        parameters = self.parameters()
-        for parameter in parameters:
+        for parameter in self.parameters():
             parameter.grad = None
         logits, caches = self.forward(self._as_input(images), training=True)
         result = self.loss.forward(logits, lined_up(logits, as_tensor(labels)))
         loss, G = loss_and_delta(result, self.loss, logits)
-        try:
-            with torch.no_grad():  # in a check, autograd follows only the way forward
-                self.backward(G, caches)
-        except (NotImplementedError, NoInputGradientError):
-            # A layer in front of every parameter may do without a backward pass.
-            is_tied = count_uses(self.layers) > len(parameters)
-            if is_tied or any(parameter.grad is None for parameter in parameters):
-                raise
+        with torch.no_grad():  # in a check, autograd follows only the way forward
+            self.backward(G, caches)
         return loss, self.loss.output(logits)
 
     def logits(self, images: Tensor) -> Tensor:
@@ -101,7 +90,7 @@ class Sequential(Chain, Network):
         They go through in parts, none larger than a batch that training has taken.
         """
         X = self._as_input(images)
-        most = min(MOST_ROWS, reading_of(self).batch_size or MOST_ROWS)
+        most = min(MOST_ROWS, self.schema.batch_size or MOST_ROWS)
         parts = torch.split(X, rows_at_once(X[:1], most)) if X.dim() > 1 else [X]
         return torch.cat([self.forward(part, training=False)[0] for part in parts])
 
@@ -122,12 +111,11 @@ class Sequential(Chain, Network):
 
     def _as_input(self, images: Tensor) -> Tensor:
         """Tokens as int64. Floats in the dtype of the weights, which may be frozen."""
-        X = as_inputs(self, images, may_be_tokens=True)
+        X = self.read(images)
         if not X.is_floating_point():
             return X.long()
-        held = chain(self.parameters(), walk(self.layers), [X])
-        floats = (t for t in held if isinstance(t, Tensor) and t.is_floating_point())
-        return X.to(next(floats).dtype)
+        held = self.parameters() or tensors_in(self.layers)
+        return X.to(next((t for t in held if t.is_floating_point()), X).dtype)
 
     def __repr__(self) -> str:
         def count(part: Layer) -> int:

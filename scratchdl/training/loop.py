@@ -6,30 +6,12 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
-from scratchdl._checks import check_count, check_positive, loss_and_outputs
-from scratchdl._state import in_mode
-from scratchdl.bridge.autograd import with_backprop
+from scratchdl.bridge.wrapper import as_model
 from scratchdl.protocols import BatchSource, Data, Model, Optimizer, Schedule
-from scratchdl.training.clipping import Clipped
 from scratchdl.training.history import History
-from scratchdl.training.preparing import count_steps, prepare
-from scratchdl.training.progress import Progress
-from scratchdl.training.recording import Recorder
-from scratchdl.training.resuming import Checkpoint, NoCheckpoint, Run
-from scratchdl.training.scheduling import Scheduled, check_schedule
-from scratchdl.training.standstill import Standstill
-from scratchdl.training.stopping import EarlyStopping
-
-
-def one_epoch(
-    model: Model, batches: BatchSource, optimizer: Optimizer, recorder: Recorder
-) -> None:
-    """All of learning: for each batch, find the gradients and take a step."""
-    with in_mode(model, training=True), recorder:
-        for images, labels in batches:
-            loss, outputs = loss_and_outputs(model.backprop(images, labels))
-            optimizer.step()
-            recorder.note_step(loss, outputs, labels)
+from scratchdl.training.plan import Plan, prepare
+from scratchdl.training.run import Run
+from scratchdl.training.steps import clip_gradients, step_at
 
 
 def train(
@@ -44,6 +26,7 @@ def train(
     schedule: Schedule | None = None,
     clip: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     on_epoch: Callable[[History], object] | None = None,
     progress: bool = True,
 ) -> History:
@@ -69,14 +52,18 @@ def train(
             and running statistics that had the lowest.
         schedule: Maps the share of steps taken to a factor on the learning rate, as
             [`cosine_decay`][scratchdl.cosine_decay] does.
-        clip: Before each step, shorten the gradient to this length if it is longer.
-            All the parameters' gradients count as one vector.
-        checkpoint: A file in which to save the whole run, after each epoch and on
-            Ctrl-C. If it is there already, the run goes on from it, to the result
-            that an unbroken run has. See [Checkpoints](training.md#checkpoints).
+        clip: Before each step, scale the gradient down to this norm if its norm is
+            larger. The gradients that the optimizer applies count as one vector.
+        checkpoint: A file in which to save the whole run, after each epoch, and on
+            Ctrl-C or SIGTERM. If it is there already, the run goes on from it, to the
+            result that an unbroken run has. See
+            [Checkpoints](training.md#checkpoints).
+        resume: Go on from the checkpoint even if that replaces weights which are not
+            the run's own. A model with no seed needs this, since it starts elsewhere
+            each time.
         on_epoch: Called with the history after each epoch.
         progress: Print a line for each epoch and, in a terminal or a notebook, a
-            bar with the loss and the time left. `False` prints nothing.
+            bar with the loss and the time left. `False` prints neither.
 
     Returns:
         The losses and accuracies of the run.
@@ -85,7 +72,8 @@ def train(
         DivergenceError: The loss or a weight stopped being finite. Losses are read
             every 50 steps, so the error comes at most that long after the step it
             names.
-        ValueError: The checkpoint is of another model, other data or other settings.
+        ValueError: The checkpoint is of another model, other data, other settings
+            or other code.
 
     Examples:
         >>> train_set, test_set = sd.load_mnist(sample=True)
@@ -98,52 +86,36 @@ def train(
         >>> len(history.batch_loss), history.test_accuracy[-1] > 0.75
         (120, True)
     """
-    check_count("epochs", epochs)
-    if clip is not None:
-        check_positive("clip, the gradient's greatest length,", clip)
-    stopping = EarlyStopping(patience, validation_set)
-    trainable, held_out = with_backprop(model), (test_set, validation_set)
-    standstill = Standstill(trainable, optimizer)
-    feed = prepare(trainable, batches, optimizer, epochs, *held_out)
-    steps = count_steps(feed, epochs)
-    if schedule is not None:
-        check_schedule(optimizer, schedule, steps)
-    history, display = History(), Progress(epochs, steps, enabled=progress)
-    recorder, saving = Recorder(history, display), NoCheckpoint()
-    grad_mode = torch.is_grad_enabled()
-    try:
-        if checkpoint is not None:
-            given = model, batches, optimizer, epochs, *held_out, schedule, clip
-            run = Run(*given, on_epoch, history, recorder, stopping, display)
-            saving = Checkpoint(checkpoint, run)
-            saving.resume()
-        resumed_at = len(history.batch_loss)
-        if schedule is not None:
-            optimizer = Scheduled(optimizer, schedule, steps or 0, resumed_at)
-        if clip is not None:
-            optimizer = Clipped(optimizer, trainable, clip)
+    net = as_model(model)  # a module is wrapped, to give it a backprop
+    plan = Plan(
+        model=model,
+        batches=batches,
+        optimizer=optimizer,
+        epochs=epochs,
+        test_set=test_set,
+        validation_set=validation_set,
+        patience=patience,
+        schedule=schedule,
+        clip=clip,
+        on_epoch=on_epoch,
+    )
+    prepare(net, plan)  # refuses what does not fit, while that still loses nothing
 
-        with saving:
-            for _ in range(len(history.train_loss), epochs):
-                if stopping.is_due(history):
-                    break
-                one_epoch(trainable, saving.rest_of_epoch(feed), optimizer, recorder)
-                recorder.note_epoch(trainable, *map(feed.held_out, held_out))
-                # A schedule may start at 0, so one step of it proves nothing.
-                if not resumed_at and (schedule is None or len(history.batch_loss) > 1):
-                    standstill.report()
-                stopping.note_epoch(trainable, history)
-                if on_epoch is not None:
-                    on_epoch(history)
-                saving.note_epoch()
-    except KeyboardInterrupt:
-        torch.set_grad_enabled(grad_mode)  # it may have come as no_grad() began
-        history.interrupted = True
-        display.say(f"Interrupted after {len(history.batch_loss)} steps.")
-    finally:
-        stopping.restore_best(history, display)
-        display.close()
-    return history
+    with Run(net, plan, checkpoint, resume=resume, progress=progress) as run:
+        while not run.is_over():
+            for X, y in run.rest_of_epoch():
+                loss, outputs = net.backprop(X, y)
+                if clip is not None:
+                    clip_gradients(run.updated, clip)
+                if schedule is None:
+                    optimizer.step()
+                else:
+                    step_at(schedule(run.share_done()), optimizer)
+                run.note_step(loss, outputs, y)
+            run.note_epoch()  # measures and saves
+            if on_epoch is not None:
+                run.call_back()
+    return run.history
 
 
 def train_epoch(
@@ -167,12 +139,7 @@ def train_epoch(
         >>> [sd.train_epoch(model, batches, optimizer) for _ in range(2)][-1][1]
         1.0
     """
-    trainable = with_backprop(model)
-    standstill = Standstill(trainable, optimizer)
-    feed = prepare(trainable, batches, optimizer, epochs=1)
-    history = History()
-    recorder = Recorder(history, Progress(1, None, enabled=False))
-    one_epoch(trainable, feed, optimizer, recorder)
-    recorder.note_epoch(trainable)
-    standstill.report()
+    history = train(model, batches, optimizer, epochs=1, progress=False)
+    if history.interrupted:  # it is for the caller's loop to end
+        raise KeyboardInterrupt
     return history.train_loss[0], (history.train_accuracy or [torch.nan])[0]

@@ -2,7 +2,7 @@
 
 import sys
 
-from scratchdl._bars import wants_bar
+from scratchdl._util import wants_bar
 from scratchdl.training.history import History
 
 

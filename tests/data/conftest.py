@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scratchdl.data.readers import catalogue, idx, mnist
+from scratchdl.data import catalogue, idx, mnist
 
 
 def _idx_files(seed):

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import scratchdl as sd
-from scratchdl.data.readers import csv_file
+from scratchdl.data import table
 
 CLEAN = "id,width,mass,label\n007,1.5,1200,pear\n008,0.25,3,fig\n009,2,45,pear\n"
 SEMICOLONS = CLEAN.replace(",", ";")
@@ -55,7 +55,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(load, content):
 
 def test_a_packed_file_and_one_read_in_parts(load, monkeypatch):
     assert is_the_clean_table(load(gzip.compress(CLEAN.encode()), "table.csv.gz"))
-    monkeypatch.setattr(csv_file, "CELLS_AT_ONCE", 4)
+    monkeypatch.setattr(table, "CELLS_AT_ONCE", 4)
     assert is_the_clean_table(load(CLEAN))
     with pytest.raises(ValueError, match="line 4, column 'mass'"):
         load(CLEAN.replace("45", "?"))

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import scratchdl as sd
-from scratchdl.data.readers import csv_file
+from scratchdl.data import table
 
 ROWS = "1.5,20,pear\n2.5,30,fig\n"
 HEADER = "a,b,label\n"
@@ -136,7 +136,7 @@ def test_codes_keep_their_spelling(load):
 
 
 def test_two_columns_that_may_hold_the_answers(load, monkeypatch):
-    monkeypatch.setattr(csv_file, "CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(table, "CELLS_AT_ONCE", 1)
     content = "Class,Label,a\n3,0,5\n2,1,6\n"
     with pytest.warns(UserWarning, match="'Label' was taken.*'Class'") as heard:
         load(content)

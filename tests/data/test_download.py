@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 
 import scratchdl as sd
-from scratchdl.data.readers import download, mnist
+from scratchdl.data import download, mnist
 from tests.loopback import serve
 
 FAULTS = ["403", "404", "503", "drop", "stall", "cut-off", "html", "other-data"]

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import scratchdl as sd
-from scratchdl.data.readers import memory
+from scratchdl.data import memory
 
 
 class Endless:

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 import scratchdl as sd
+from scratchdl.data import shakespeare
 from scratchdl.data import text as text_module
-from scratchdl.data.readers import shakespeare
 from tests.loopback import serve
 
 SCRIPTS = "Être, ou не быть?\r\n生きるべきか 🙂 e\u0301 \ud800\0 " * 3

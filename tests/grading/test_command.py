@@ -127,7 +127,9 @@ def test_ctrl_c_is_no_crash_and_keeps_the_last_marks(tmp_path, monkeypatch):
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "nbclient", None)
-    for name in [name for name in sys.modules if name.startswith("scratchdl.course.grading")]:
+    for name in [
+        name for name in sys.modules if name.startswith("scratchdl.course.grading")
+    ]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.delattr("scratchdl.course.grading")
     with pytest.raises(SystemExit, match=r"needs nbclient.*`teach` extra"):

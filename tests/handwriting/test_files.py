@@ -9,7 +9,7 @@ import torch
 from PIL import Image, ImageOps
 
 import scratchdl as sd
-from scratchdl.data.readers.picture import open_picture
+from scratchdl.course.handwriting.source import open_picture
 from tests.handwriting.paths import draw
 
 SEVEN = draw(Image.new("RGB", (200, 160), "white"), 7, (50, 30, 100), 6)

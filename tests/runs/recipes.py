@@ -152,17 +152,17 @@ def listed():
 
 
 def press_ctrl_c(monkeypatch, step, times=1):
-    """As the loop takes that step, in between its gradient and its update."""
-    from scratchdl.training import loop
+    """As the loop takes that step, before it has been noted."""
+    from scratchdl.training.run import Run
 
-    unpack, steps = loop.loss_and_outputs, iter(range(1, 10**6))
+    note_step, steps = Run.note_step, iter(range(1, 10**6))
 
-    def pressing(result):
+    def pressing(*arguments):
         for _ in range(times * (next(steps) == step)):
             signal.raise_signal(signal.SIGINT)
-        return unpack(result)
+        note_step(*arguments)
 
-    monkeypatch.setattr(loop, "loss_and_outputs", pressing)
+    monkeypatch.setattr(Run, "note_step", pressing)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from torch.testing import assert_close
 
 import scratchdl as sd
 from scratchdl import layers
-from scratchdl._state import walk
+from scratchdl.state import walk
 from tests.custom import every_layer
 from tests.layers.test_sequences import every_sequence_layer, tokens
 from tests.runs import recipes

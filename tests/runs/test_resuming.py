@@ -15,7 +15,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import scratchdl as sd
 from scratchdl import layers
-from scratchdl._state import tensors_in
+from scratchdl.state import tensors_in
 from tests.runs import recipes
 from tests.runs.recipes import everything, press_ctrl_c
 

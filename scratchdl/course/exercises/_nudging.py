@@ -12,7 +12,13 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from scratchdl.course.exercises._values import Case, Function, attempt, parts, tensors_in
+from scratchdl.course.exercises._values import (
+    Case,
+    Function,
+    attempt,
+    parts,
+    tensors_in,
+)
 
 NEAR = 0.05  # as a share of the largest entry
 MOST_ENTRIES, MOST_KEPT = 1000, 64  # these bound the cost of an operation

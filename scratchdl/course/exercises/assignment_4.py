@@ -177,7 +177,7 @@ def check_rotary_attention(answer: Function) -> Verdict:
 def check_cached_attention(answer: Function) -> Verdict:
     """Check `answer(layer, x, t, K, V)`: for the `(n, d)` input at position `t`, the
     output of the layer of
-    [`check_rotary_attention`][scratchdl.course.exercises.check_rotary_attention], and the
+    [`check_rotary_attention`][scratchdl.exercises.check_rotary_attention], and the
     `(n, kept, d_h)` keys and values of the last `layer.window` steps.
 
     Examples:

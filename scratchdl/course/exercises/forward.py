@@ -7,7 +7,14 @@ recognised, where other shapes only raise an error. A tiny one can be worked by 
 import torch
 from torch import Tensor
 
-from scratchdl.course.exercises._marking import Function, Mistakes, Verdict, mark, normal, row
+from scratchdl.course.exercises._marking import (
+    Function,
+    Mistakes,
+    Verdict,
+    mark,
+    normal,
+    row,
+)
 from scratchdl.functional import log_softmax, softmax
 from scratchdl.losses import cross_entropy
 

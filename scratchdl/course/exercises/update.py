@@ -6,7 +6,14 @@ from typing import Any
 
 from torch import Tensor
 
-from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, passed, row
+from scratchdl.course.exercises._marking import (
+    Function,
+    Verdict,
+    mark,
+    normal,
+    passed,
+    row,
+)
 from scratchdl.optim import cosine_decay
 
 

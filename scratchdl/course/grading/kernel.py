@@ -58,7 +58,9 @@ class Kernel(ExitStack):
         # With no folders to search, the kernel is this very Python.
         specs = KernelSpecManager(kernel_dirs=[])
         manager = AsyncKernelManager(kernel_spec_manager=specs, log=_unheard)
-        first = v4.new_code_cell("from scratchdl.course.grading.trying import try_answer")
+        first = v4.new_code_cell(
+            "from scratchdl.course.grading.trying import try_answer"
+        )
         client = NotebookClient(
             v4.new_notebook(cells=[first]),
             manager,

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 from tqdm import tqdm
 
-from scratchdl._bars import wants_bar
+from scratchdl._util import wants_bar
 from scratchdl.course.grading.cells import Cell, read_cells
 from scratchdl.course.grading.finding import SETS, Answer, answers_to, which_set
 from scratchdl.course.grading.kernel import MOST_BYTES, Kernel

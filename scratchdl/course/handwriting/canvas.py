@@ -6,8 +6,9 @@ import numpy as np
 import scipy
 from PIL import Image
 
-from scratchdl.data.readers.picture import NEARLY_WHITE, on_paper, thumbnail
 from scratchdl.course.handwriting.masks import Mask, size_of
+from scratchdl.course.handwriting.source import thumbnail
+from scratchdl.data.picture import NEARLY_WHITE, on_paper
 
 ONE_COLOUR = 16  # the most that its levels vary
 SMALLEST_DIGIT = 0.25  # as a share of all that is drawn

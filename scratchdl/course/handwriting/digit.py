@@ -8,12 +8,19 @@ from PIL import Image
 from torch import Tensor
 
 from scratchdl._checks import choose
-from scratchdl.data.readers.picture import Source, open_picture
 from scratchdl.course.handwriting.canvas import opaque
 from scratchdl.course.handwriting.crops import rim_share
 from scratchdl.course.handwriting.framing import adjust_pen, centre
-from scratchdl.course.handwriting.masks import Floats, Mask, box_of, rim, size_of, thickness
+from scratchdl.course.handwriting.masks import (
+    Floats,
+    Mask,
+    box_of,
+    rim,
+    size_of,
+    thickness,
+)
 from scratchdl.course.handwriting.paper import brightness_of, ink_is_light
+from scratchdl.course.handwriting.source import Source, open_picture
 from scratchdl.course.handwriting.view import WORKING_SIZE, View, at_working_size
 
 Ink = Literal["dark", "light"] | None

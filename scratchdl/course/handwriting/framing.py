@@ -4,7 +4,14 @@ import numpy as np
 import scipy
 from PIL import Image
 
-from scratchdl.course.handwriting.masks import Floats, Mask, box_of, depth, pen_width, size_of
+from scratchdl.course.handwriting.masks import (
+    Floats,
+    Mask,
+    box_of,
+    depth,
+    pen_width,
+    size_of,
+)
 
 SIDE, BOX, CENTRE = 28, 20, 14
 PEN_WIDTHS = 0.125, 0.2  # MNIST's usual strokes, as shares of the digit's size

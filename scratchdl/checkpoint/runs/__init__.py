@@ -1,1 +1,0 @@
-"""A whole training run in one file, for `train(..., checkpoint=path)`."""

@@ -1,1 +1,0 @@
-"""Turning files, downloads, tables, pictures and arrays into a data set."""

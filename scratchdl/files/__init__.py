@@ -1,0 +1,1 @@
+"""Models and runs, each in one safetensors file."""
