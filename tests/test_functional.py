@@ -4,7 +4,6 @@ from torch.nn import functional as F
 from torch.testing import assert_close
 
 import scratchdl as sd
-from scratchdl.losses import cross_entropy_backward, squared_error_backward
 
 EXTREME = torch.tensor([[1000.0, 0.0], [-1000.0, -1001.0]])
 ORDINARY = 5 * torch.randn(2, 7, generator=torch.Generator().manual_seed(0))
@@ -31,7 +30,8 @@ def test_softmax_and_cross_entropy_match_torch(logits):
     logits = logits.clone().requires_grad_()
     expected = F.cross_entropy(logits, LABELS)
     (gradient,) = torch.autograd.grad(expected, logits)
-    loss, probabilities, delta = cross_entropy_backward(logits, LABELS)
+    loss, delta = sd.CrossEntropy().forward(logits, LABELS)
+    probabilities = sd.CrossEntropy().output(logits)
     assert_close((loss, probabilities, delta), (expected, logits.softmax(1), gradient))
     assert_close(
         torch.autograd.grad(sd.cross_entropy(logits, LABELS), logits)[0], delta
@@ -44,7 +44,7 @@ def test_squared_error_is_summed_over_classes(logits):
     logits = logits.clone().requires_grad_()
     k = logits.shape[1]
     expected = k * F.mse_loss(logits.sigmoid(), F.one_hot(LABELS, k).float())
-    loss, _, delta = squared_error_backward(logits, LABELS)
+    loss, delta = sd.SquaredError().forward(logits, LABELS)
     assert_close((loss, delta), (expected, torch.autograd.grad(expected, logits)[0]))
 
 

@@ -25,18 +25,20 @@ STANDARDIZE = (
 def to_floats(given: Any, scale: float | None) -> tuple[Tensor, float]:
     """Float32, and what it was divided by. Float32 that needs no dividing is shared."""
     array = to_numbers(given, "inputs")
+    is_shared = array.dtype == np.float32 and scale in (None, 1)
+    if not is_shared:
+        remedy = "Use fewer or smaller examples, or train from a DataLoader."
+        check_fits(f"Inputs of shape {array.shape}", array.size, remedy)
     check_finite(array, "Example")
     if array.ndim == 1:
         array = array[:, None]
     if are_bytes(given, array):
-        array, scale = channels_first(array), scale or 255
+        array, scale = channels_first(array), 255 if scale is None else scale
     elif scale is None:
         check_is_small(array)
         scale = 1
     check_positive("scale", scale)
-    if scale != 1 or array.dtype != np.float32:
-        remedy = "Use fewer or smaller examples, or train from a DataLoader."
-        check_fits(f"Inputs of shape {array.shape}", array.size, remedy)
+    if not is_shared:
         array = np.divide(array, scale, dtype=np.float32, order="C")
     return torch.from_numpy(np.require(array, np.float32, ["C", "W"])), float(scale)
 

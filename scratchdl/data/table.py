@@ -25,7 +25,7 @@ CELLS_AT_ONCE = 2_000_000  # pandas holds a cell in 8 bytes or more, and we in 4
 LABELS = "label", "labels", "class", "target"
 SPARE = "a column past the header's last"
 OURS = "sep", "delimiter", "header", "names", "skiprows", "decimal", "thousands"
-NOT_OPTIONS = "chunksize", "iterator", "dialect", "dtype"
+NOT_OPTIONS = "chunksize", "iterator", "dialect"
 SUMMARY = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|average|mean)\W*")
 
 
@@ -144,6 +144,7 @@ def _parts(path: Path, layout: Layout, given: dict[str, Any]) -> Iterator[Any]:
 
     options = {"keep_default_na": False, "index_col": False}  # NA may be a class
     options |= {name: value for name, value in given.items() if name not in OURS}
+    options["dtype"] = object
     # pandas drops a surplus cell in silence if it is on the first line of a part.
     names = layout.names + [SPARE] * (given.get("usecols") is None)
     rows = None if given.get("skipfooter") else max(1, CELLS_AT_ONCE // len(names))
@@ -161,7 +162,6 @@ def _parts(path: Path, layout: Layout, given: dict[str, Any]) -> Iterator[Any]:
                 names=names,
                 skiprows=layout.is_skipped,
                 skip_blank_lines=False,
-                dtype=object,
                 chunksize=rows,
                 **options,
             )

@@ -73,7 +73,7 @@ def test_a_packed_file_and_one_read_in_parts(load, monkeypatch):
             {"decimal": ",", "thousands": "."},
         ),
         (CLEAN.replace("label", "kind"), "labels='kind'", {"labels": "kind"}),
-        (CLEAN.replace("\n", ",note\n"), r"ignore=\['note'\]", {"ignore": ["note"]}),
+        (CLEAN.replace("\n", ",note\n"), "'note'.*ignore=", {"ignore": ["note"]}),
     ],
 )
 def test_each_remedy_gives_the_clean_result(load, content, cause, remedy):
@@ -87,8 +87,8 @@ def test_each_remedy_gives_the_clean_result(load, content, cause, remedy):
     [
         ("Fruit\n\n" + CLEAN.replace("45", "#REF!"), "line 6, column 'mass'.*#REF!"),
         (SEMICOLONS.replace(".", ",").replace(";2;", ";?;"), r"line 4.*'\?'"),
-        (CLEAN.replace(",3,", ",,"), "line 3, column 'mass'.*NaN"),
-        (CLEAN.replace("fig", ""), "line 3, column 'label' is missing"),
+        (CLEAN.replace(",3,", ",,"), "line 3, column 'mass'.*no finite"),
+        (CLEAN.replace("fig", ""), "line 3, column 'label' .* missing"),
         (CLEAN.replace("fig", "#N/A"), "line 3, column 'label'"),
         (CLEAN.replace("0.25", "0,25"), "Line 3 has a cell under no"),
         (CLEAN.replace("fig", "fig,1,2,3"), "Line 3|more cells"),
@@ -107,18 +107,18 @@ def test_a_fault_is_named_with_its_place(load, content, cause):
 
 
 @pytest.mark.parametrize(
-    ("header", "labels"),
+    ("header", "options"),
     [
-        ("label,pixel0,pixel1,pixel2,pixel3\n", None),
-        ("Label,1x1,1x2,2x1,2x2\n", None),
-        ("label,0,1,2,3\n", None),
-        ("", 0),
+        ("label,pixel0,pixel1,pixel2,pixel3\n", {}),
+        ("Label,1x1,1x2,2x1,2x2\n", {}),
+        ("label,0,1,2,3\n", {}),
+        ("", {"labels": 0, "header": None}),
     ],
 )
 @pytest.mark.parametrize("full", ["255", "255.0", "1.0"])
-def test_pixels_under_any_names_and_at_either_scale(load, header, labels, full):
+def test_pixels_under_any_names_and_at_either_scale(load, header, options, full):
     rows = f"3,0,{full},0,0\n1,{full},0,0,{full}\n"
-    data = load(header + rows, labels=labels, shape=(2, 2), scale=None)
+    data = load(header + rows, shape=(2, 2), scale=None, **options)
     assert data.images.tolist() == [[[[0, 1], [0, 0]]], [[[1, 0], [0, 1]]]]
     assert data.labels.tolist() == [3, 1]
 
@@ -137,7 +137,7 @@ def test_targets_and_rows_with_no_answers(load):
 
 
 def test_without_pandas_it_says_what_to_install(load, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pandas", None)
+    monkeypatch.setitem(sys.modules, "pandas.io.common", None)
     with pytest.raises(ImportError, match="pip install pandas"):
         load(CLEAN)
 
@@ -149,8 +149,8 @@ def test_pixels_are_placed_by_their_numbers(load):
 
 def test_spellings_of_a_class(load):
     assert load("x,label\n1,caf\u00e9\n2,cafe\u0301\n").classes == ["café"]
-    with pytest.warns(UserWarning, match="'Fig' and 'fig' count as two"):
+    with pytest.raises(ValueError, match="'fig', which others spell"):
         load("x,label\n1,fig\n2,Fig\n")
-    with pytest.raises(ValueError, match="line 3, column 'label' is missing"):
+    with pytest.raises(ValueError, match="line 3, column 'label' .* missing"):
         load("x,label\n1,EU\n2,NA\n")
     assert load("x,label\n1,EU\n2,NA\n", classes=["NA", "EU"]).labels.tolist() == [1, 0]

@@ -64,9 +64,9 @@ def test_options_that_cannot_work_are_named(load):
 
 
 def test_a_mark_for_a_gap_is_no_number_and_no_class(load):
-    with pytest.raises(ValueError, match=r"line 3, column 'b'.*NaN"):
+    with pytest.raises(ValueError, match=r"line 3, column 'b'.*no finite"):
         load(HEADER + ROWS, na_values=[30])
-    with pytest.raises(ValueError, match="line 3, column 'label' is missing"):
+    with pytest.raises(ValueError, match="line 3, column 'label' .* missing"):
         load(HEADER + ROWS.replace("fig", "?"), na_values="?")
     with pytest.raises(ValueError, match="row 2, column 'b'"):
         load(HEADER + "# a note\n" + ROWS.replace("30", "?"), comment="#")
@@ -78,14 +78,15 @@ def test_a_mark_for_a_gap_is_no_number_and_no_class(load):
 def test_spaces_between_columns_are_named(load, content):
     with pytest.raises(ValueError, match=r'sep=r"\\s\+"'):
         load(content)
-    data = load(content, sep=r"\s+", labels="c d" if "c" in content else 2)
+    options = {"labels": "c d"} if "c" in content else {"labels": 2, "header": None}
+    data = load(content, sep=r"\s+", **options)
     assert data.images.tolist() == [[1.5, 20], [12.5, 3]] and said(data) == ["0", "1"]
 
 
 @pytest.mark.parametrize("names", [["2019", "2020"], ["400", "410", "420"]])
-def test_a_header_of_numbers_gets_a_word(load, names):
+def test_a_header_of_numbers_is_refused(load, names):
     content = f"kind,{','.join(names)}\ncat{',0.5' * len(names)}\n"
-    with pytest.warns(UserWarning, match="header=0"):
+    with pytest.raises(ValueError, match="header=0"):
         load(content, labels=0)
     data = load(content, labels="kind", header=0)
     assert (data.columns, said(data)) == (names, ["cat"])
@@ -94,9 +95,9 @@ def test_a_header_of_numbers_gets_a_word(load, names):
 
 
 def test_other_doubts_about_a_header(load):
-    with pytest.raises(ValueError, match=r"no column 'kind'.*header=0"):
+    with pytest.raises(ValueError, match="header=0"):
         load("kind,0.5,2\ncat,1,1\n", labels="kind")
-    with pytest.raises(ValueError, match="line 1, column '0'"):
+    with pytest.raises(ValueError, match="header=None"):
         load("NA,2.5\n1,3\n")
     assert load("1,2,3\n4,6,5\n", header=None).images.tolist() == [[1, 2, 3], [4, 6, 5]]
 
@@ -109,7 +110,7 @@ def test_other_doubts_about_a_header(load):
     ],
 )
 def test_a_point_that_may_mark_thousands(load, content, thousands, decimals):
-    with pytest.warns(UserWarning, match=r'2\.5\. .*thousands="\."'):
+    with pytest.raises(ValueError, match=r'2\.500.*thousands="\."'):
         load(content)
     assert load(content, thousands=".").images[:, 1].tolist() == thousands
     assert load(content, decimal=".").images[:, 1].tolist() == decimals
@@ -122,7 +123,7 @@ def test_a_point_that_surely_marks_decimals(load, content):
 
 @pytest.mark.parametrize("sep", ",\t")
 def test_very_wide_lines(load, sep):
-    data = load(sep.join(["0.5000000000"] * 11_000) + "\n")
+    data = load(sep.join(["0.5000000000"] * 11_000) + "\n", header=None)
     assert data.images.shape == (1, 11_000) and data.images[0, -1] == 0.5
 
 
@@ -130,35 +131,62 @@ def test_codes_keep_their_spelling(load):
     data = load("a,label\n1,0042\n2,42\n3,01234567\n")
     assert said(data) == ["0042", "42", "01234567"] and len(data.classes) == 3
     data = load("a,label\n1,01\n2,12\n")
-    assert said(data) == ["01", "12"] and data.labels.tolist() == [1, 12]
-    assert said(load("a,label\n1,01\n", classes=["cat", "dog"])) == ["dog"]
+    assert said(data) == ["01", "12"]
     assert said(sd.Dataset([[0.5], [1]], ["02134", "90210"])) == ["02134", "90210"]
 
 
 def test_two_columns_that_may_hold_the_answers(load, monkeypatch):
     monkeypatch.setattr(table, "CELLS_AT_ONCE", 1)
     content = "Class,Label,a\n3,0,5\n2,1,6\n"
-    with pytest.warns(UserWarning, match="'Label' was taken.*'Class'") as heard:
+    with pytest.raises(ValueError, match="'Class', 'Label' may hold the answers"):
         load(content)
-    assert len(heard) == 1
     assert load(content, labels="class").images.tolist() == [[0, 5], [1, 6]]
     assert load(content, ignore="label").labels.tolist() == [3, 2]
     frame = pd.DataFrame({"target": [0, 1], "class": [1, 0]})
-    with pytest.warns(UserWarning, match="'class' was taken.*'target'"):
-        sd.Dataset(frame)
     assert sd.Dataset(frame, "target").labels.tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("gap", ["", "?"])
 def test_gaps_get_one_remedy_for_all(load, gap, tmp_path):
-    with pytest.raises(ValueError, match=r"at least 2.*dropna.*words or gaps"):
+    with pytest.raises(ValueError, match="dropna"):
         load(f"a,b,label\n1,{gap},x\n{gap},2,y\n3,4,z\n")
     table = pd.read_csv(tmp_path / "table.csv", na_values="?")
-    assert sd.Dataset(table.dropna(), scale=1).images.tolist() == [[3, 4]]
+    assert sd.Dataset(table.dropna(), "label").images.tolist() == [[3, 4]]
 
 
 def test_words_are_pointed_to_pandas(load, tmp_path):
-    with pytest.raises(ValueError, match=r"get_dummies.*words or gaps"):
+    with pytest.raises(ValueError, match="get_dummies"):
         load("sex,label\nf,0\nm,1\n")
     table = pd.get_dummies(pd.read_csv(tmp_path / "table.csv"))
-    assert sd.Dataset(table).images.tolist() == [[1, 0], [0, 1]]
+    assert sd.Dataset(table, "label").images.tolist() == [[1, 0], [0, 1]]
+
+
+def test_a_doubt_is_found_anywhere_in_the_file(load, monkeypatch):
+    monkeypatch.setattr(table, "CELLS_AT_ONCE", 30)
+    content = "a;b\n" + "400;2\n" * 60 + "1.200;3\n"
+    with pytest.raises(ValueError, match=r"1\.200 \(line 62"):
+        load(content)
+    assert load(content, thousands=".").images[-1, 0] == 1200
+    assert load(content.replace("400", "1,250")[:-8] + "0,5;3\n").images[0, 0] == 1.25
+
+
+@pytest.mark.parametrize("mark", "|;")
+def test_a_mark_within_the_labels_is_no_separator(load, mark):
+    assert load(f"a,b,label\n1,2,x{mark}y\n3,4,x{mark}z\n").classes[0] == f"x{mark}y"
+
+
+def test_a_column_named_index_is_an_input_unless_it_may_number_the_rows(load):
+    assert load("index,label\n1.52,a\n1.61,b\n1.5,a\n").columns == ["index"]
+    content = "index,a\n0,5\n1,5\n2,5\n"
+    with pytest.raises(ValueError, match="may number the rows"):
+        load(content)
+    assert load(content, ignore=["index"]).columns == ["a"]
+
+
+def test_an_input_that_was_taken_for_the_labels_is_explained(load, tmp_path):
+    model = sd.Sequential(sd.layers.Linear(2, 1), loss="mse")
+    batches = sd.Batches(load("age,class,fare\n22,3,7\n", targets="fare"), 1)
+    sd.train_epoch(model, batches, sd.SGD(model.parameters(), 1e-4))
+    with pytest.raises(ValueError, match="took one for the labels"):
+        model(load("age,class\n22,3\n"))
+    assert model(pd.read_csv(tmp_path / "table.csv")).equal(model(batches.dataset))

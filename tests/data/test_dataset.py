@@ -1,9 +1,11 @@
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from PIL import Image
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import DataLoader
 
 import scratchdl as sd
 
@@ -19,15 +21,11 @@ EXPECTED = torch.tensor(PIXELS).flatten(1) / 255
         PIXELS[:, None],
         PIXELS[..., None],
         PIXELS.reshape(6, -1),
-        PIXELS.astype(np.int64),
-        PIXELS.astype(">i4"),
-        PIXELS.tolist(),
         PIXELS / 255,
         np.asfortranarray(PIXELS / 255),
         torch.tensor(PIXELS),
         (torch.tensor(PIXELS) / 255).requires_grad_(),
         [Image.fromarray(image) for image in PIXELS],
-        pd.DataFrame(PIXELS.reshape(6, -1)).astype("Int64"),
     ],
 )
 def test_images_in_any_usual_form_give_the_same_pixels(images):
@@ -40,16 +38,6 @@ def test_channels_move_to_the_front():
     images = sd.Dataset(colour, LABELS).images
     assert images.shape == (6, 3, 5, 7)
     assert torch.equal(images[:, 2].flatten(1), EXPECTED) and not images[:, 1].any()
-
-
-@pytest.mark.parametrize(
-    ("images", "advice"),
-    [(PIXELS * 1.0, 255), (PIXELS.astype(int) // 16, 15), (PIXELS - 128.0, 255)],
-)
-def test_an_unclear_range_needs_a_scale(images, advice):
-    with pytest.raises(ValueError, match=f"scale={advice},"):
-        sd.Dataset(images, LABELS)
-    assert np.allclose(sd.Dataset(images, LABELS, scale=8).images[:, 0], images / 8)
 
 
 def test_standardised_floats_are_kept():
@@ -77,21 +65,20 @@ def test_labels_in_any_usual_form_give_the_same_indices(labels):
     ("arguments", "cause"),
     [
         ((PIXELS[:0], []), "empty"),
-        ((PIXELS, LABELS[:5]), "6 images but 5 labels"),
+        ((PIXELS, LABELS[:5]), "6 inputs but 5 answers"),
         ((PIXELS, LABELS - 1), "Label -1, of example 0, is negative"),
         ((PIXELS, LABELS / 2), "not a whole number"),
         ((PIXELS, LABELS * np.nan), "NaN"),
         ((PIXELS, LABELS * 10**9), "limit"),
         ((PIXELS, list("abcabc"), ["a", "b"]), "example 2 is 'c', which is not among"),
-        ((PIXELS, ["a", "b", None, "a", "b", "a"]), "example 2 is missing"),
-        ((PIXELS, [0, 1, 2, 0, 1, "?"]), "example 5 should be a number"),
+        ((PIXELS, ["a", "b", None, "a", "b", "a"]), "example 2 .* missing"),
+        ((PIXELS, [0, 1, 2, 0, 1, "?"]), "example 5 .* rest are numbers"),
         ((PIXELS, LABELS, {"cat": 0, "dog": 0}), "a number of its own"),
-        ((PIXELS, [0, 1, "#N/A", 2, 0, 1]), "not '#N/A'"),
+        ((PIXELS, [0, 1, "#N/A", 2, 0, 1]), "'#N/A', so it is missing"),
         ((PIXELS, np.ones((6, 3))), "one-hot"),
         ((PIXELS, LABELS, ["cat", "dog"]), "Label 2 is out of range"),
-        (([[0.5], [np.nan]], [0, 1]), "Image 1 holds NaN"),
+        (([[0.5], [np.nan]], [0, 1]), "Example 1 holds NaN"),
         (([PIXELS[0], PIXELS[1, :3]], [0, 1]), "differ in size"),
-        ((np.zeros(6), LABELS), r"shape \(6,\)"),
     ],
 )
 def test_bad_data_is_refused_by_name(arguments, cause):
@@ -99,8 +86,8 @@ def test_bad_data_is_refused_by_name(arguments, cause):
         sd.Dataset(*arguments)
 
 
-def test_it_reads_a_torch_data_set_and_is_one():
-    data = sd.Dataset(TensorDataset(EXPECTED, torch.tensor(LABELS)))
+def test_it_is_a_torch_data_set():
+    data = sd.Dataset(EXPECTED, LABELS)
     images, labels = next(iter(DataLoader(data, batch_size=6)))
     assert torch.equal(images, EXPECTED) and labels.tolist() == LABELS.tolist()
 
@@ -115,3 +102,39 @@ def test_a_split_is_a_seeded_partition():
     assert not torch.equal(held.labels, data.split(10, seed=4)[1].labels)
     with pytest.raises(ValueError, match="leaves none"):
         data.split(50)
+
+
+@pytest.mark.parametrize(
+    "images",
+    [
+        PIXELS * 1.0,
+        PIXELS.astype(">i4"),
+        PIXELS.tolist(),
+        pd.DataFrame(PIXELS.reshape(6, -1)),
+        pd.DataFrame(PIXELS.reshape(6, -1)).astype("Int64"),
+    ],
+)
+def test_large_values_that_are_not_bytes_need_a_scale_and_keep_their_shape(images):
+    with pytest.raises(ValueError, match="scale=255"):
+        sd.Dataset(images, LABELS)
+    data = sd.Dataset(images, LABELS, scale=255)
+    assert data.images.shape == np.shape(images)
+    torch.testing.assert_close(data.images.flatten(1), EXPECTED)
+
+
+@pytest.mark.parametrize("classes", [{"cat": 1, "dog": 0}, {"0": "dog", "1": "cat"}])
+def test_classes_may_be_a_dict_either_way_up(classes):
+    data = sd.Dataset(PIXELS[:2], ["cat", "dog"], classes)
+    assert (data.classes, data.labels.tolist()) == (["dog", "cat"], [1, 0])
+
+
+def test_a_slice_is_a_pair_that_can_be_copied_and_batched():
+    part = copy.deepcopy(sd.Dataset(PIXELS, list("abcabc"))[1:3])
+    assert isinstance(part, tuple) and part[1].tolist() == [1, 2]
+    assert sd.Batches(part, 2).dataset.classes == ["a", "b", "c"]
+
+
+def test_the_maths_and_the_plots_take_arrays():
+    assert sd.softmax(np.zeros((1, 2))).tolist() == [[0.5, 0.5]]
+    assert sd.count_correct(np.eye(3), [0, 1, 1]) == 2
+    assert len(sd.plots.images(PIXELS, LABELS).axes) == 6

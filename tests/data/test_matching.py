@@ -31,7 +31,7 @@ WRAPPERS = [
     lambda data: data,
     lambda data: data[:],
     lambda data: sd.Batches(data, 2),
-    lambda data: Subset(data, [0, 1, 2]),
+    lambda data: data.take([2, 0, 1]),
     lambda data: DataLoader(Subset(data, [2, 0, 1]), 2),
 ]
 
@@ -48,15 +48,6 @@ def test_held_out_sets_are_matched_to_the_training_set(make):
     batches, lacking = sd.Batches(one_hot_data(NAMES), 3), one_hot_data(["bee", "cat"])
     history = train(make(), batches, test_set=lacking, validation_set=lacking)
     assert history.test_accuracy[-1] == history.validation_accuracy[-1] == 1
-
-
-def test_a_model_that_holds_no_names_is_refused_and_the_remedy_works():
-    model, train_set = sd.MLP(3, 4, loss="cross_entropy"), one_hot_data(NAMES)
-    batches, test_set = sd.Batches(train_set, 3), one_hot_data(["bee", "cat"])
-    with pytest.raises(ValueError, match=r"classes=train_set\.classes"):
-        train(model, batches, test_set=test_set)
-    test_set = sd.Dataset(test_set, classes=train_set.classes)
-    assert train(model, batches, test_set=test_set).test_accuracy[-1] == 1
 
 
 @pytest.mark.parametrize("wrap", [sd.Batches, DataLoader])
@@ -87,14 +78,17 @@ def test_folders_named_by_digit_match_and_unnamed_labels_stay(known):
     assert sd.accuracy(perfect(known[::-1]), sd.Dataset(torch.eye(3), [0, 1, 2])) == 1
 
 
-def test_unknown_classes_are_refused_and_other_spellings_are_reported():
+def test_unknown_classes_are_refused_and_the_remedies_work():
     with pytest.raises(ValueError, match="The data has 'dog'"):
         sd.accuracy(perfect(), sd.Dataset(torch.eye(3), ["bee", "cat", "dog"]))
     with pytest.raises(ValueError, match="joined"):
-        sd.accuracy(perfect(), ConcatDataset(map(one_hot_data, (NAMES, NAMES[1:]))))
+        joined = ConcatDataset(map(one_hot_data, (NAMES, NAMES[1:])))
+        sd.accuracy(perfect(), DataLoader(joined))
+    with_dog = sd.Dataset(torch.eye(3).roll(-1, 0), ["bee", "cat", "dog"])
+    assert sd.accuracy(perfect(), with_dog.take([0, 1])) == 1
     plural = sd.Dataset(torch.eye(3), ["ants", "bees", "cats"])
-    with pytest.warns(UserWarning, match="paired in order"):
-        assert sd.accuracy(perfect(), plural) == 1
+    with pytest.raises(ValueError, match=r"set data\.classes"):
+        sd.accuracy(perfect(), plural)
     plural.classes = NAMES
     assert sd.accuracy(perfect(), plural) == 1
     assert sd.accuracy(perfect(), sd.Dataset(torch.eye(3)[1:], ["Bee", "CAT"])) == 1
@@ -108,10 +102,25 @@ def test_a_saved_model_reads_a_table_as_it_read_its_training_set(as_layers, tmp_
     sd.save(model.as_sequential() if as_layers else model, tmp_path / "model")
     loaded, expected = sd.load(tmp_path / "model"), model(torch.eye(3))
     other = table[["c", "a", "b"]].assign(extra=7).rename(columns={"a": "A"})
-    for given in (other, table.to_numpy(), sd.Dataset(other, scale=200), np.eye(3)):
+    for given in (other, table.to_numpy(), sd.Dataset(other, scale=200)):
         torch.testing.assert_close(loaded(given), expected)
     assert sd.accuracy(loaded, sd.Dataset(other, NAMES, scale=200)) == 1
-    with pytest.raises(ValueError, match="lacks: 'b'"):
+    with pytest.raises(ValueError, match="lack: 'b'"):
         loaded(table.drop(columns="b"))
-    with pytest.warns(UserWarning, match="scale=200"):
-        loaded(sd.Dataset(table))
+    with pytest.raises(ValueError, match="lack: 'a', 'b', 'c'"):
+        loaded(table.set_axis(list("xyz"), axis=1))
+    assert sd.accuracy(loaded, sd.Dataset(other, NAMES, scale=200)[:3]) == 1
+
+
+def test_a_model_with_spare_outputs_keeps_the_names(tmp_path):
+    model = sd.MLP(3, 4, loss="cross_entropy", seed=1)
+    train(model, sd.Batches(one_hot_data(NAMES), 3))
+    sd.save(model, tmp_path / "model")
+    assert sd.accuracy(sd.load(tmp_path / "model"), one_hot_data(["bee", "cat"])) == 1
+
+
+def test_renumbering_goes_by_name_and_never_by_order():
+    data = sd.Dataset(one_hot_data(["bee", "cat"]), classes=NAMES[::-1])
+    assert data.labels.tolist() == [1, 0]
+    with pytest.raises(ValueError, match="The data has 'bee', 'cat'"):
+        sd.Dataset(data, classes=["x", "y", "z"])

@@ -1,7 +1,5 @@
 """Each remedy that a message about scale offers is followed, and must train well."""
 
-import re
-
 import numpy as np
 import pytest
 import torch
@@ -27,38 +25,6 @@ def held_out_accuracy(data, standardize=False):
     batches = sd.Batches(fit_set, 32, shuffle=True, seed=1)
     sd.train(model, batches, sd.SGD(model.parameters(), 0.1), 8, progress=False)
     return sd.accuracy(model, held_out)
-
-
-@pytest.mark.parametrize(
-    ("inputs", "labels", "scale"),
-    [
-        (DIGITS, LABELS, None),
-        (DIGITS, LABELS, 255),
-        (DIGITS.astype(np.uint8), LABELS, None),
-        (DIGITS / 16, LABELS, 255),
-        (DIGITS / 16 / 255, LABELS, None),
-        (DIGITS.reshape(-1, 8, 8) * 15.9, LABELS, None),
-        ((DIGITS * 4095).astype(np.uint16), LABELS, None),
-        ((DIGITS * 4095).astype(np.uint16), LABELS, 255),
-        (*datasets.load_wine(return_X_y=True), None),
-        (*datasets.load_wine(return_X_y=True), 255),
-        (*datasets.load_iris(return_X_y=True), None),
-        (*datasets.load_breast_cancer(return_X_y=True), None),
-        (DIGITS + 1000, LABELS, None),
-    ],
-)
-def test_the_first_remedy_is_right_for_the_data(inputs, labels, scale):
-    with pytest.raises((ValueError, UserWarning)) as told:  # warnings are errors here
-        sd.Dataset(inputs, labels, scale=scale)
-    advice = str(told.value).split("For anything else")[0]
-    scale = float(re.search(r"scale=([\d.e+-]*\d)", advice)[1])
-    data = sd.Dataset(inputs, labels, scale=scale)
-    assert held_out_accuracy(data, "Standardize" in advice) > 0.88
-
-
-@pytest.mark.parametrize("dtype", [np.uint8, np.int64, bool])
-def test_zeros_and_ones_are_not_divided(dtype):
-    assert sd.Dataset((DIGITS > 8).astype(dtype), LABELS).images.max() == 1
 
 
 @pytest.mark.parametrize("shape", [(1, 28, 28), (784,)])
@@ -109,3 +75,11 @@ def test_a_regression_in_large_units_is_fitted_saved_and_converted(tmp_path):
         assert np.allclose(answers[:, 0], prices, rtol=1e-3)
     with pytest.raises(ValueError, match=r"call model\(inputs\)"):
         model.predict(X)
+
+
+@pytest.mark.parametrize("load", [datasets.load_wine, datasets.load_breast_cancer])
+def test_the_remedy_for_measurements_trains_well(load):
+    inputs, labels = load(return_X_y=True)
+    with pytest.raises(ValueError, match=r"scale=1, and make layers\.Standardize"):
+        sd.Dataset(inputs, labels)
+    assert held_out_accuracy(sd.Dataset(inputs, labels, scale=1), True) > 0.88

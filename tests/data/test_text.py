@@ -65,7 +65,7 @@ def test_what_cannot_work_is_named(call, cause):
 
 
 def test_a_part_of_a_text_stays_tokens():
-    part = sd.Batches(torch.utils.data.Subset(DATA, [1]), 2).dataset
+    part = DATA.take([1])
     assert part.images.equal(DATA.images[1:]) and part.images.dtype == torch.int64
     assert part.labels.equal(DATA.labels[1:]) and part.classes == DATA.classes
 

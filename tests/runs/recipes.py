@@ -151,7 +151,7 @@ def listed():
     }
 
 
-def press_ctrl_c(monkeypatch, step, times=1):
+def press_ctrl_c(monkeypatch, step, times=1, number=signal.SIGINT):
     """As the loop takes that step, before it has been noted."""
     from scratchdl.training.run import Run
 
@@ -159,7 +159,7 @@ def press_ctrl_c(monkeypatch, step, times=1):
 
     def pressing(*arguments):
         for _ in range(times * (next(steps) == step)):
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(number)
         note_step(*arguments)
 
     monkeypatch.setattr(Run, "note_step", pressing)

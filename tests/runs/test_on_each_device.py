@@ -37,7 +37,7 @@ MODELS = pytest.mark.parametrize("make", [for_pictures, for_tokens, an_mlp])
 
 def test_no_layer_is_left_out(device):
     models = [make()[0].to(device) for make in (for_pictures, for_tokens)]
-    found = {type(part).__name__ for part in walk(*models)}
+    found = {type(part).__name__ for _, part in walk(models)}
     assert found >= set(layers.__all__) - {"Layer"}
 
 

@@ -90,14 +90,18 @@ def test_a_run_with_no_schedule_can_be_made_longer_but_not_shorter(path):
 
 
 def test_an_unseeded_script_goes_on_and_so_does_one_in_a_thread(path):
-    def script():
+    def script(resume=True):
         model = sd.Sequential(layers.Flatten(), layers.Dropout(), layers.Linear(36, 3))
         batches = sd.Batches(recipes.pictures(), 4, shuffle=True)
         optimizer = sd.SGD(model.parameters(), 0.1)
-        histories.append(sd.train(model, batches, optimizer, 2, checkpoint=path))
+        histories.append(
+            sd.train(model, batches, optimizer, 2, checkpoint=path, resume=resume)
+        )
 
     histories = []
     script()
+    with pytest.raises(ValueError, match="has no seed"):
+        script(resume=False)
     (thread := threading.Thread(target=script)).start()
     thread.join()
     assert histories == [histories[0]] * 2
@@ -199,7 +203,7 @@ def test_a_module_is_told_by_torchs_seed_but_not_by_its_mode_or_hooks(path):
         return outcome(run, checkpoint=path)
 
     assert script(1, True) == script(1, False)
-    with pytest.raises(ValueError, match="manual_seed was 1 and is now 2"):
+    with pytest.raises(ValueError, match="has no seed, or another"):
         script(2, True)
 
 
@@ -212,10 +216,9 @@ def test_an_object_made_during_the_run_is_named_at_the_first_save(path):
         optimizer = made["optimizer"]
         return made | {"on_epoch": lambda _: vars(optimizer).update(box=Box())}
 
-    with pytest.warns(UserWarning, match="box is an object"):
-        sd.train(**boxing(), checkpoint=path)
-    with pytest.raises(ValueError, match="Make it before you call train"):
-        sd.train(**boxing(), checkpoint=path)
+    for kind in (TypeError, ValueError):  # at the save, and then on resuming
+        with pytest.raises(kind, match=r"box is an object.*before you call train"):
+            sd.train(**boxing(), checkpoint=path)
 
 
 def test_an_mlp_with_another_seed_is_another_run(path):
@@ -247,7 +250,7 @@ def test_a_damaged_file_or_a_model_is_never_written_over(damage, path):
 
 
 def test_a_newer_format_asks_for_an_upgrade_and_load_names_a_checkpoint(path):
-    metadata = {"format": "scratchdl-run", "format_version": "2"}
+    metadata = {"format": "scratchdl-run", "format_version": "3"}
     safetensors.torch.save_file({}, path, metadata)
     with pytest.raises(ValueError, match="Upgrade scratchdl"):
         sd.train(**recipes.listed(), checkpoint=path)
@@ -293,6 +296,7 @@ def test_what_cannot_be_saved_is_named_before_the_first_step(path):
 )
 def test_torchs_sequence_modules_can_be_held(make, path):
     def script():
+        torch.manual_seed(1)
         model = nn.Sequential(nn.Flatten(), nn.Linear(36, 3))
         model[1].held = make().requires_grad_(False)
         optimizer = torch.optim.SGD(model.parameters(), 0.1, momentum=0.9)
