@@ -120,7 +120,7 @@ def test_a_newer_or_damaged_file_is_named(change, cause, path):
 
 def test_what_could_not_be_loaded_is_not_saved(path):
     model = sd.MLP(4, 2)
-    model.classes = ["only one"]
+    model.classes = ["one", "too", "many"]
     with pytest.raises(ValueError, match="2 class names"):
         sd.save(model, path)
     with pytest.raises(TypeError, match="not a Linear"):

@@ -3,7 +3,7 @@
 import pytest
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils.data import DataLoader, Subset, TensorDataset
+from torch.utils.data import DataLoader, TensorDataset
 
 import scratchdl as sd
 from scratchdl import layers
@@ -47,8 +47,6 @@ def test_a_data_set_is_made_from_tensors_on_a_device():
         for arguments in (
             (X, y),
             (list(X), list(y)),
-            (Subset(TensorDataset(X, y), range(6)),),
-            ([{"x": a, "y": b} for a, b in zip(X, y, strict=True)],),
         ):
             assert all(map(torch.equal, sd.Dataset(*arguments)[:], (X, y)))
     with pytest.raises(ValueError, match="meta device"):

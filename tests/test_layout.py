@@ -13,12 +13,11 @@ from scratchdl import layers
 
 PACKAGE = Path(sd.__file__).parent
 GROUPS = [  # each may import from itself and from those above it
-    "_arrays _bars _checks _describing _drafts _random _ranges _state _targets"
-    " _update_rule protocols",
+    "_arrays _checks _random _targets _update_rule _util protocols state",
     "functional losses optim layers",
     "data",
     "models",
-    "_evaluating _feeding _generating metrics training gradcheck checkpoint bridge",
+    "model_inputs generation metrics training gradcheck files bridge",
     "plots",
     "course __main__",
     "__init__",

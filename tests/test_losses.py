@@ -42,11 +42,11 @@ def test_flat_targets_are_not_broadcast_against_a_column(loss):
     assert model.backprop(x, model(x)[:, 0])[0] == 0
 
 
-def test_probabilities_in_place_of_logits_get_a_warning_whose_remedies_work(mnist):
+def test_probabilities_in_place_of_logits_are_refused_and_the_remedies_work(mnist):
     images, labels = mnist[1][:]
     softmax = every_layer()
     for outputs in (softmax(images), softmax(images)[:], sd.MLP(784, 10)(images)):
-        with pytest.warns(UserWarning, match=r"model\.logits"):
+        with pytest.raises(ValueError, match=r"model\.logits"):
             sd.cross_entropy(outputs, labels)
     truth = F.cross_entropy(sd.to_torch(softmax)(images), labels).item()
     assert sd.cross_entropy(softmax.logits(images), labels) == pytest.approx(truth)
@@ -96,8 +96,8 @@ def test_real_targets_that_do_not_fit_are_refused(loss, width, cause):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"targets": [1, torch.nan]}, "example 1 is missing"),
-        ({"targets": [1.0]}, "2 inputs but 1 targets"),
+        ({"targets": [1, torch.nan]}, "example 1 holds NaN"),
+        ({"targets": [1.0]}, "2 inputs but 1 answers"),
         ({"targets": [1, 2], "labels": [0, 1]}, "not both"),
         ({"labels": [0.5, 1]}, "targets="),
     ],

@@ -65,7 +65,7 @@ def test_a_seed_is_private():
         (lambda: sd.MLP(4, 2, loss="hinge"), "Unknown loss"),
         (lambda: sd.MLP(784, 10)(torch.zeros(2, 1, 32, 32)), "784 .* 1024"),
         (lambda: sd.MLP(784, 10)(torch.zeros(28, 28)), r"image\[None\]"),
-        (lambda: sd.MLP(4, 2)(torch.zeros(1, 4).byte()), "float tensor"),
+        (lambda: sd.MLP(4, 2)(torch.zeros(1, 4).long()), "float tensor"),
         (lambda: sd.MLP(4, 2).backprop(torch.zeros(0, 4), torch.arange(0)), "empty"),
         (lambda: sd.MLP(4, 2).backprop(torch.eye(4), torch.arange(4)), "Label 3"),
     ],

@@ -154,8 +154,8 @@ def test_a_step_runs_on_a_device_without_reading_from_it(mnist):
 @pytest.mark.parametrize("model", [sd.MLP(784, 5, 10), every_layer()], ids=type)
 def test_nan_is_never_an_answer(model):
     images, labels = torch.full((3, 1, 28, 28), torch.nan), torch.zeros(3).long()
-    with pytest.raises(ValueError, match="NaN for 3 of 3"):
+    for measure in (sd.accuracy, sd.mean_loss, sd.confusion_matrix):
+        with pytest.raises(ValueError, match="outputs are NaN"):
+            measure(model, (images, labels))
+    with pytest.raises(ValueError, match="outputs are NaN"):
         model.predict(images)
-    with pytest.warns(RuntimeWarning, match="NaN"):
-        assert sd.accuracy(model, (images, labels)) == 0
-        assert sd.confusion_matrix(model, (images, labels)).sum() == 0

@@ -122,11 +122,11 @@ def test_a_wrong_embedding_fails_and_a_tie_is_never_left_half_summed():
         sd.Sequential(first, NoBackward(), last).backprop(*TEXT[:3])
 
 
-def test_a_tie_through_a_view_gets_a_word_and_is_never_untied_in_silence(tmp_path):
+def test_a_tie_through_a_view_is_refused_and_never_untied_in_silence(tmp_path):
     first, last = layers.Linear(3, 2), layers.Linear(2, 3)
     last.weight = first.weight.T
     model = sd.Sequential(first, last).to("cpu")
-    with pytest.warns(UserWarning, match="through a view"):
+    with pytest.raises(ValueError, match="through a view"):
         fit(model, sd.Dataset(torch.eye(3), [0, 1, 2]))
     for copying in (lambda: sd.save(model, tmp_path / "m"), lambda: model.to("meta")):
         with pytest.raises(ValueError, match=r"through a view.*\.clone\(\)"):
@@ -141,7 +141,7 @@ def test_tokens_and_sequences_make_a_data_set():
     for data in (sd.Dataset(ids, labels), sd.Dataset(1.0 * ids, labels, tokens=True)):
         assert_close(data[:], TEXT[:])
     with pytest.raises(ValueError, match="tokens=True"):
-        sd.Dataset(ids, labels[:, -1])
+        sd.Dataset(ids + 40, labels[:, -1])
     model = sd.Sequential(LookUp(), layers.Flatten(), layers.Linear(48, K), seed=1)
     fit(model, sd.Dataset(ids, labels[:, -1], tokens=True), 5)
     assert sd.accuracy(model, (ids, labels[:, -1])) == 1
@@ -178,8 +178,7 @@ def test_a_slip_with_tokens_is_named(call, cause):
 def test_integers_are_no_tokens_to_a_model_that_was_trained_on_floats():
     data = sd.Dataset(TEXT.images, TEXT.labels[:, 0], scale=10)
     fit(model := sd.Sequential(layers.Standardize(data), layers.Linear(6, K)), data)
-    with pytest.raises(TypeError, match="float tensor"):
-        model(TEXT.images)
+    assert_close(model(TEXT.images), model(data.images))
 
 
 def test_another_text_is_matched_to_the_models_alphabet():

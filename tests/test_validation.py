@@ -81,8 +81,8 @@ def test_held_out_data_works_or_is_refused_before_any_step(argument, few, mnist)
     images, labels = mnist[1][:]
     for given in (
         (images, labels),
-        TensorDataset(images, labels),
-        Subset(mnist[1], range(500)),
+        (images.numpy(), labels.numpy()),
+        DataLoader(Subset(mnist[1], range(500)), 100),
     ):
         history = fit(model := sd.MLP(784, 10), few, **{argument: given})
         shares = history.test_accuracy + history.validation_accuracy

@@ -53,25 +53,6 @@ def test_a_subclasss_parameter_is_checked_trained_and_saved(kind, settings, tmp_
         sd.to_torch(model)
 
 
-def test_a_first_layers_backward_runs_and_one_with_no_need_of_it_may_lack_it():
-    class Affine(layers.Linear):
-        def set_gradients(self, G, X):
-            self.weight.grad = G.T @ X
-
-        def backward(self, G, X):
-            self.bias.grad = G.sum(dim=0)
-            return super().backward(G, X)
-
-    class OnlyForward(layers.Layer):
-        def forward(self, X, *, training):
-            return -X, None
-
-    fit(sd.Sequential(OnlyForward(), first := Affine(4, 2)), DATA)
-    assert first.bias.all()
-    with pytest.raises(NotImplementedError, match="needs a method backward"):
-        fit(sd.Sequential(layers.Linear(4, 2), OnlyForward()), DATA)
-
-
 @pytest.mark.parametrize("keep", [lambda X: X, lambda X: [X], lambda X: {"X": X}])
 def test_a_cache_on_self_gets_a_word(keep):
     class Keeping(layers.Tanh):
@@ -88,11 +69,11 @@ def test_a_parameter_with_no_gradient_gets_a_word_unless_it_is_frozen():
         def backward(self, G, cache):
             return G
 
-    with pytest.warns(UserWarning, match=r"Forgetful\.beta gets no gradient"):
+    with pytest.warns(UserWarning, match=r"model\.layers\.0\.beta gets no gradient"):
         fit(sd.Sequential(Forgetful(4), layers.Linear(4, 2)), DATA)
     module = nn.Linear(4, 2)
     module.unused = nn.Parameter(torch.ones(2))
-    with pytest.warns(UserWarning, match=r"Linear\.unused gets no gradient"):
+    with pytest.warns(UserWarning, match=r"model\.unused gets no gradient"):
         fit(module, DATA)
     module.unused.requires_grad_(False)
     fit(module, DATA)
@@ -198,14 +179,11 @@ def test_a_loss_that_broadcasts_is_refused_and_the_remedy_works(loss, is_column)
 
 
 @pytest.mark.parametrize("bad", [(torch.nan, 0), (torch.inf, 0), (0, torch.nan)])
-def test_a_validation_loss_that_is_not_finite_gets_a_word_and_ends_nothing(bad):
+def test_validation_data_that_is_not_finite_is_refused(bad):
     model = sd.Sequential(layers.Linear(4, 4), loss="mse")
     held = X + bad[0], X + bad[1]
-    with pytest.warns(RuntimeWarning, match="not finite"):
-        history = fit(
-            model, sd.Dataset(X, targets=X), 4, validation_set=held, patience=1
-        )
-    assert len(history.train_loss) == 4
+    with pytest.raises(ValueError, match="NaN or infinity"):
+        fit(model, sd.Dataset(X, targets=X), validation_set=held)
 
 
 @pytest.mark.parametrize("last", [layers.Sigmoid, layers.Tanh, layers.ReLU])
@@ -271,7 +249,7 @@ def test_evaluation_takes_about_as_many_as_training_did(as_module, most):
         model.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
     optimizer, held = (
         sd.SGD(model.parameters(), 0.1),
-        torch.utils.data.Subset(DATA, range(99)),
+        DATA.take(range(99)),
     )
     sd.train(
         model, sd.Batches(DATA, 5), optimizer, 1, test_set=held, validation_set=DATA
@@ -287,3 +265,21 @@ def test_large_pictures_are_evaluated_a_few_at_a_time():
     sizes, photos = [], torch.zeros(1, 3, 256, 256).expand(10, -1, -1, -1)
     sd.accuracy(model, (photos, torch.zeros(10).long()))
     assert sizes == [4, 4, 2]
+
+
+def test_even_a_first_layer_needs_its_backward():
+    class OnlyForward(layers.Layer):
+        def forward(self, X, *, training):
+            return -X, None
+
+    with pytest.raises(NotImplementedError, match="needs a method backward"):
+        fit(sd.Sequential(OnlyForward(), layers.Linear(4, 2)), DATA)
+
+
+def test_clipping_measures_only_what_the_optimizer_applies():
+    model = sd.Sequential(layers.Linear(4, 8), head := layers.Linear(8, 2), seed=1)
+    before = [p.clone() for p in head.parameters()]
+    optimizer = sd.SGD(head.parameters(), lr=1)
+    sd.train(model, [DATA[:]], optimizer, 1, clip=0.01, progress=False)
+    moves = [p - q for p, q in zip(head.parameters(), before, strict=True)]
+    assert torch.cat([m.flatten() for m in moves]).norm() == pytest.approx(0.01, 1e-3)

@@ -81,7 +81,9 @@ def _as_test(skiprows: Any) -> Callable[[int], bool]:
 
 
 def _cells(lines: list[str], sep: str, **quoting: Any) -> Rows:
-    if len(sep) > 1:  # a pattern
+    if sep == r"\s+":
+        lines, sep = [" ".join(line.split()) for line in lines], " "
+    elif len(sep) > 1:  # any other pattern, for which pandas too ignores quotes
         lines, sep = [re.sub(sep, "\x1f", line.strip()) for line in lines], "\x1f"
     rows = [
         csv.reader([x], delimiter=sep, skipinitialspace=True, **quoting) for x in lines

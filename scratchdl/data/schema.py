@@ -102,8 +102,9 @@ class Schema:
         new = replace(new, columns=self.columns or source.columns)
         if source.images.is_floating_point() and not self._takes_floats:
             scale = source.given_scale
-            return replace(new, scale=scale, needs_no_scale=scale is None, context=None)
-        return new.after_batch(source.images[:1], source.targets[:1])
+            new = replace(new, scale=scale, needs_no_scale=scale is None)
+        new = new.after_batch(source.images, source.targets)
+        return replace(new, batch_size=self.batch_size)
 
     def after_batch(self, X: Tensor, y: Tensor) -> Self:
         """The same for one batch, whose types show what no data set may have said."""

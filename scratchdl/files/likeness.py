@@ -34,6 +34,12 @@ def another_run(saved: SavedRun, live: Moment) -> str | None:
         ):
             hint = ", as after an unseeded split" * ("digest" in new)
             return f"{readable(path)} was {was} and is now {new}{hint}"
+    for path, tensor in saved.now.tensors.items():
+        is_constant = _value(start, path) == _value(now, path)
+        if is_constant and not path.startswith("model") and path in live.tensors:
+            old, new_values = tensor.double(), live.tensors[path].double()
+            if not old.allclose(new_values, atol=1e-6):  # more than rounding
+                return f"{readable(path)} holds other values"
     return made_later(saved.now, saved.start)
 
 

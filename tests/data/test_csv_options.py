@@ -58,7 +58,7 @@ def test_options_that_cannot_work_are_named(load):
     with pytest.raises(TypeError, match="chunksize"):
         load(ROWS, chunksize=1)
     with pytest.raises(TypeError, match="colour"):
-        load(ROWS, colour=1)
+        load(HEADER + ROWS, colour=1)
     with pytest.raises(ValueError, match="header=True"):
         load(ROWS, header=True)
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from PIL import Image
-from torchvision import datasets
 
 import scratchdl as sd
 
@@ -28,17 +27,13 @@ def test_deep_pictures_keep_their_levels(tmp_path, dtype, values, white):
     wanted = [*np.divide(values, white), 0.2]
     for options in ({}, {"resize": 2, "grey": True}):
         assert levels(sd.load_folder(tmp_path, **options)) == pytest.approx(wanted)
-    theirs = sd.Dataset(datasets.ImageFolder(tmp_path))
-    assert levels(theirs) == pytest.approx(wanted, abs=1 / 255)
 
 
-def test_floats_with_no_white_share_one_range(tmp_path):
+def test_floats_with_no_white_are_refused(tmp_path):
     for i, value in enumerate([-100, 0, 300]):
         write(tmp_path / f"a/{i}.tiff", np.full((4, 4), value, "f4"))
-    with pytest.warns(UserWarning, match="-100 was taken as black and 300 as white"):
-        assert levels(sd.load_folder(tmp_path)) == [0, 0.25, 1]
-    with pytest.raises(ValueError, match=r"sd\.load_folder"):
-        sd.Dataset(datasets.ImageFolder(tmp_path))
+    with pytest.raises(ValueError, match="run from -100 to 300"):
+        sd.load_folder(tmp_path)
 
 
 @pytest.mark.parametrize(("level", "paper"), [(120, 1), (135, 1), (255, 0)])
@@ -70,11 +65,11 @@ def test_splits_are_refused_by_their_names(tmp_path, splits, within):
         ["new", "train/cat", "train/dog"],
     ],
 )
-def test_splits_under_other_names_get_a_word(tmp_path, folders):
+def test_splits_under_other_names_are_refused_until_listed(tmp_path, folders):
     for folder in folders:
         write(tmp_path / folder / "1.png")
     outer = sorted({folder.split("/")[0] for folder in folders})
-    with pytest.warns(UserWarning, match=f"'cat', 'dog', load one.*{outer[-1]}"):
+    with pytest.raises(ValueError, match=f"'cat', 'dog', load one.*{outer[-1]}"):
         sd.load_folder(tmp_path)
     assert sd.load_folder(tmp_path / outer[-1]).classes == ["cat", "dog"]
     assert sd.load_folder(tmp_path, outer).classes == outer

@@ -122,5 +122,5 @@ def test_a_model_with_spare_outputs_keeps_the_names(tmp_path):
 def test_renumbering_goes_by_name_and_never_by_order():
     data = sd.Dataset(one_hot_data(["bee", "cat"]), classes=NAMES[::-1])
     assert data.labels.tolist() == [1, 0]
-    with pytest.raises(ValueError, match="The data has 'bee', 'cat'"):
+    with pytest.raises(ValueError, match="The data has 'cat', 'bee'"):
         sd.Dataset(data, classes=["x", "y", "z"])

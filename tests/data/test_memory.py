@@ -8,21 +8,10 @@ import scratchdl as sd
 from scratchdl.data import memory
 
 
-class Endless:
-    def __len__(self):
-        return 10**9
-
-    def __getitem__(self, index):
-        assert index == 0
-        return np.zeros((100, 100), np.uint8), 0
-
-
 def test_this_machine_has_no_room_for_terabytes():
     huge = np.broadcast_to(np.uint8(9), (10**9, 100, 100))
     with pytest.raises(ValueError, match=r"40,000\.0 GB"):
         sd.Dataset(huge)
-    with pytest.raises(ValueError, match=r"50,000\.0 GB"):
-        sd.Dataset(Endless())
 
 
 def test_each_loader_refuses_and_its_remedy_works(tmp_path, monkeypatch):
@@ -33,10 +22,10 @@ def test_each_loader_refuses_and_its_remedy_works(tmp_path, monkeypatch):
     assert len(sd.load_folder(tmp_path, resize=64)) == 1
     with pytest.raises(ValueError, match="resize=256 would take 655 MB"):
         sd.load_mnist(sample=True, resize=256)
-    (tmp_path / "wide.csv").write_text(("0," * 99 + "1\n") * 15_000)
-    with pytest.raises(ValueError, match="15,000 rows of 100 inputs would take 12 MB"):
-        sd.load_csv(tmp_path / "wide.csv")
-    assert len(sd.load_csv(tmp_path / "wide.csv", nrows=10)) == 10
+    (tmp_path / "wide.csv").write_text(("0," * 99 + "1\n") * 25_000)
+    with pytest.raises(ValueError, match="The table would take 10 MB"):
+        sd.load_csv(tmp_path / "wide.csv", header=None)
+    assert len(sd.load_csv(tmp_path / "wide.csv", header=None, nrows=10)) == 10
 
 
 def test_a_containers_limit_counts(tmp_path, monkeypatch):

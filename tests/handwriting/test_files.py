@@ -96,8 +96,7 @@ def test_a_batch_is_refused_with_a_remedy_that_works(mnist, n):
 
 
 @pytest.mark.parametrize("n", [2, 3, 4])
-def test_a_batch_with_no_channel_axis_gets_a_warning(mnist, n):
+def test_a_batch_with_no_channel_axis_is_refused(mnist, n):
     images = mnist[1].images[:n, 0]
-    with pytest.warns(UserWarning, match="different images") as seen:
+    with pytest.raises(ValueError, match="different images"):
         open_picture(images)
-    assert len(seen) == 1

@@ -65,7 +65,7 @@ def test_batches_that_cannot_be_repeated_need_resume(path):
 
         def __iter__(self):
             Drifting.calls += 1
-            yield DATA.images * Drifting.calls, DATA.labels
+            yield DATA.images * Drifting.calls, DATA.labels * (Drifting.calls < 4)
 
     def script(**options):
         run = recipes.listed() | {"batches": Drifting()}
@@ -117,19 +117,18 @@ def test_sigterm_saves_and_then_ends_the_program(path, monkeypatch):
 
 
 def test_ctrl_c_saves_though_it_ends_a_loaders_workers(path, capsys):
-    class Dying(list):
-        is_pressed = False
+    class Dying:
+        is_pressed, batches = False, recipes.listed()["batches"]
 
         def __iter__(self):
-            yield from self[:2]
+            yield from self.batches[:2]
             if Dying.is_pressed:
                 signal.raise_signal(signal.SIGINT)
                 raise RuntimeError("DataLoader worker exited unexpectedly")
-            yield from self[2:]
+            yield from self.batches[2:]
 
     for Dying.is_pressed in (True, False):
-        run = recipes.listed()
-        history = sd.train(**run | {"batches": Dying(run["batches"])}, checkpoint=path)
+        history = sd.train(**recipes.listed() | {"batches": Dying()}, checkpoint=path)
     assert "after 2 steps" in capsys.readouterr().out.split("Resuming")[1]
     assert history == sd.train(**recipes.listed())
 

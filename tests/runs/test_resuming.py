@@ -68,7 +68,8 @@ def test_a_second_ctrl_c_saves_no_half_step(is_notebook, path, monkeypatch, caps
     unbroken, run = outcome(everything()), everything()
     press_ctrl_c(monkeypatch, 7, times=2)
     assert sd.train(**run, checkpoint=path).interrupted
-    assert outcome(run if is_notebook else everything(), checkpoint=path) == unbroken
+    run = run if is_notebook else everything()  # the first is past its last save
+    assert outcome(run, checkpoint=path, resume=is_notebook) == unbroken
     assert "epoch 2, after 4 steps" in capsys.readouterr().out
 
 
