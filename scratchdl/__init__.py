@@ -35,6 +35,7 @@ from scratchdl.generation import generate
 from scratchdl.gradcheck import GradientReport, check_gradients, check_layer, check_loss
 from scratchdl.losses import (
     MSE,
+    BinaryCrossEntropy,
     CrossEntropy,
     Loss,
     SquaredError,
@@ -66,6 +67,7 @@ __all__ = [
     "AdamW",
     "AutogradModel",
     "Batches",
+    "BinaryCrossEntropy",
     "CrossEntropy",
     "DataError",
     "Dataset",

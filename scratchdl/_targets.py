@@ -5,6 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
+IGNORED = -100  # as in PyTorch: the label of a position that is only padding
 FOR_REAL_VALUES = (
     "To predict real values, use sd.Dataset(inputs, targets=values) and an "
     'sd.Sequential with loss="mse".'
@@ -54,6 +55,8 @@ def check_labels(labels: Tensor, num_classes: int) -> None:
     # Reading a value from a GPU would wait for it; `train` checks those once, first.
     if labels.is_cpu:
         lowest, highest = map(int, labels.aminmax())
+        if lowest == IGNORED:
+            lowest = int(labels.where(labels != IGNORED, 0).min())
         if lowest < 0 or highest >= num_classes:
             raise ValueError(
                 f"Label {lowest if lowest < 0 else highest} is out of range: with "
@@ -61,6 +64,65 @@ def check_labels(labels: Tensor, num_classes: int) -> None:
                 "Number the classes from 0, and give the model one output for each."
                 + (f" {FOR_REAL_VALUES}" if num_classes == 1 else "")
             )
+
+
+def may_ignore(labels: Tensor) -> bool:
+    """Whether any may be `IGNORED`. On a GPU, looking would cost more than allowing."""
+    if labels.is_floating_point() or not labels.numel():
+        return False
+    return not labels.is_cpu or int(labels.min()) < 0
+
+
+def check_are_probabilities(logits: Tensor, rows: Tensor) -> None:
+    fits = rows.shape == logits.shape and rows.dim() > 1 and rows.numel() > 0
+    if fits and rows.is_cpu:
+        fits = bool(rows.min() >= 0 and (rows.sum(dim=-1) - 1).abs().max() < 0.01)
+    if not fits:
+        raise ValueError(
+            "Labels must be whole numbers, or rows of probabilities that sum to 1, in "
+            f"the outputs' shape {tuple(logits.shape)}. These are {rows.dtype} of "
+            f"shape {tuple(rows.shape)}. For class indices, use labels.long(). For a "
+            'yes or a no at each output, use loss="binary_cross_entropy". '
+            + FOR_REAL_VALUES
+        )
+
+
+def as_class_weights(weight: Tensor) -> Tensor:
+    if weight.dim() != 1 or not (weight.isfinite() & (weight >= 0)).all():
+        raise ValueError(
+            "weight must hold one finite number for each class, each 0 or more. A "
+            "class with no examples makes 1 / counts infinite: use counts.clamp(min=1)."
+        )
+    return weight.detach().clone() if weight.is_floating_point() else weight.float()
+
+
+def check_weight_for_each(weight: Tensor, num_classes: int) -> None:
+    if len(weight) != num_classes:
+        raise ValueError(
+            f"The loss has {len(weight)} class weights, but the model has "
+            f"{num_classes} outputs. Give one weight for each."
+        )
+
+
+def as_yes_or_no(outputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """Y, from 0 to 1 in the outputs' shape, and a mask of the entries that count."""
+    _check_not_empty(targets)
+    if targets.shape == outputs.shape[:-1] and outputs.shape[-1] == 1:
+        targets = targets[..., None]
+    if targets.shape != outputs.shape:
+        raise ValueError(
+            f"Outputs of shape {tuple(outputs.shape)} each need a yes or a no, but the "
+            f"targets have shape {tuple(targets.shape)}. Give the model one output for "
+            'each. To choose one of several classes, use loss="cross_entropy".'
+        )
+    counts = targets != IGNORED
+    Y = targets.where(counts, 0).to(outputs.dtype)
+    if Y.is_cpu and not 0 <= Y.min() <= Y.max() <= 1:
+        raise ValueError(
+            f"The targets run from {Y.min():g} to {Y.max():g}, but this loss needs 0 "
+            "for no and 1 for yes, or a probability between."
+        )
+    return Y, counts
 
 
 def _check_not_empty(targets: Tensor) -> None:
@@ -139,7 +201,7 @@ def most_likely(outputs: Tensor, logits: Tensor) -> Tensor:
         raise ValueError(
             "predict chooses among classes, with an output for each, but the outputs "
             f"have shape {tuple(outputs.shape)}. For real values, call model(inputs). "
-            "For a probability of yes, use model(inputs)[:, 0] > 0.5."
+            'For a yes or a no, train with loss="binary_cross_entropy".'
         )
     check_not_nan(outputs)  # argmax would answer all the same
     if logits.shape == outputs.shape:  # a sigmoid rounds all large logits to 1

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from scratchdl._arrays import as_tensor
-from scratchdl._targets import check_labels
+from scratchdl._targets import check_labels, may_ignore
 
 
 def sigmoid(z: Tensor) -> Tensor:
@@ -150,7 +150,8 @@ def one_hot(labels: Tensor, num_classes: int) -> Tensor:
     $$Y_{ij} = \begin{cases} 1 & j = y_i \\ 0 & j \ne y_i \end{cases}$$
 
     Args:
-        labels: Class indices, shape `(n,)` or `(n, T)`.
+        labels: Class indices, shape `(n,)` or `(n, T)`. The label -100 marks padding,
+            and gets a row of zeros.
         num_classes: The length of a row.
 
     Returns:
@@ -163,5 +164,9 @@ def one_hot(labels: Tensor, num_classes: int) -> Tensor:
     """
     labels = as_tensor(labels)
     check_labels(labels, num_classes)
+    if may_ignore(labels):
+        return (
+            labels[..., None] == torch.arange(num_classes).to(labels.device)
+        ).float()
     zeros = torch.zeros(*labels.shape, num_classes, device=labels.device)
     return zeros.scatter_(-1, labels.long().unsqueeze(-1), 1.0)

@@ -1,15 +1,24 @@
 """Each loss beside its gradient. All are means over the batch."""
 
+from typing import Any
+
+import torch
 from torch import Tensor
 
 from scratchdl._arrays import as_tensor
 from scratchdl._checks import check_share
 from scratchdl._targets import (
+    IGNORED,
+    as_class_weights,
+    as_yes_or_no,
     check_are_logits,
+    check_are_probabilities,
     check_labels,
     check_one_label_each,
     check_sigmoid_can_reach,
     check_targets_fit,
+    check_weight_for_each,
+    may_ignore,
 )
 from scratchdl._util import describe
 from scratchdl.functional import (
@@ -65,7 +74,8 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
         logits: $Z$, the scores before softmax, shape `(n, classes)`. Take them from
             `model.logits(images)`: `model(images)` is $P$, which is refused here.
         labels: $y$, class indices, shape `(n,)`. For logits of shape `(n, T, classes)`
-            they are `(n, T)`, and each place counts as an example.
+            they are `(n, T)`, and each position counts as an example. The label -100
+            is left out. Rows of probabilities are targets too.
 
     Returns:
         The loss, shape `()`.
@@ -75,6 +85,10 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
         tensor(2.3026)
     """
     logits, labels = as_tensor(logits), as_tensor(labels)
+    if labels.is_floating_point() or may_ignore(labels):
+        loss = CrossEntropy().forward(logits, labels)[0]
+        check_are_logits(logits)
+        return loss
     check_one_label_each(logits, labels)
     check_labels(labels, logits.shape[-1])
     check_are_logits(logits)
@@ -87,11 +101,16 @@ class CrossEntropy(Loss):
     $$L = -\frac{1}{n} \sum_i \sum_j Y_{ij} \log P_{ij}, \qquad
     \Delta = \frac{1}{n} (P - Y)$$
 
-    In sequences, with logits of shape `(n, T, classes)`, each place is an example.
+    In sequences, with logits of shape `(n, T, classes)`, each position is an example.
+    A label of -100 marks padding, which counts neither in the sum nor in $n$. Rows of
+    probabilities, or soft targets, may stand in for the labels, and are then $Y$.
 
     Args:
         label_smoothing: The share of each one-hot row of $Y$ that is spread evenly over
             all the classes, so that the model gains nothing by being ever surer.
+        weight: A factor for each class, by which its column of $Y$ is multiplied, so
+            that a rare class can count for more. As in PyTorch, $n$ is then the sum
+            of the labels' weights.
 
     Examples:
         >>> loss = sd.CrossEntropy(label_smoothing=0.1)
@@ -99,12 +118,18 @@ class CrossEntropy(Loss):
         (tensor(0.6931), tensor([[-0.4500,  0.4500]]))
     """
 
-    def __init__(self, label_smoothing: float = 0.0) -> None:
+    weight: Tensor | None = None
+
+    def __init__(self, label_smoothing: float = 0.0, *, weight: Any = None) -> None:
         check_share("label_smoothing", label_smoothing)
         self.label_smoothing = float(label_smoothing)
+        if weight is not None:
+            self.weight = as_class_weights(as_tensor(weight, "class weights"))
 
     def forward(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         logits, labels = as_tensor(logits), as_tensor(labels)
+        if self.weight is not None or labels.is_floating_point() or may_ignore(labels):
+            return self._with_uneven_rows(logits, labels)
         check_one_label_each(logits, labels)
         n, k = labels.numel(), logits.shape[-1]
         log_P = log_softmax(logits)
@@ -115,8 +140,60 @@ class CrossEntropy(Loss):
             loss = (1 - share) * loss - share * log_P.mean()
         return loss, (softmax(logits) - Y) / n
 
+    def _with_uneven_rows(
+        self, logits: Tensor, labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The same for any Y. A row's sum m is then not always 1: n Δ = m P - Y."""
+        k, log_P = logits.shape[-1], log_softmax(logits)
+        w = log_P.new_ones(k) if self.weight is None else self.weight.to(log_P)
+        check_weight_for_each(w, k)
+        if labels.is_floating_point():
+            check_are_probabilities(logits, labels)
+            Y, n = labels.to(log_P.dtype), log_P.new_tensor(labels.numel() // k)
+        else:
+            check_one_label_each(logits, labels)
+            Y = one_hot(labels, k).to(log_P.dtype)  # a row of zeros for padding
+            n = (Y * w).sum()
+        n = n.where(n > 0, 1)  # with nothing to count, the loss is 0
+        share = self.label_smoothing
+        Y = w * ((1 - share) * Y + share * Y.mean(dim=-1, keepdim=True))
+        m = Y.sum(dim=-1, keepdim=True)
+        return -(Y * log_P.where(Y > 0, 0)).sum() / n, (m * softmax(logits) - Y) / n
+
     def output(self, logits: Tensor) -> Tensor:
         return softmax(logits)
+
+
+class BinaryCrossEntropy(Loss):
+    r"""A sigmoid for each output, under cross-entropy: the loss named
+    `"binary_cross_entropy"`. Each output is a yes or a no by itself, so an example may
+    have several labels. As in `torch.nn.BCEWithLogitsLoss`, the mean is over all $nk$
+    entries.
+
+    $$\begin{aligned}
+    L &= -\frac{1}{nk} \sum_{i,j} \big(Y_{ij} \log A_{ij} \\
+    &\qquad + (1 - Y_{ij}) \log(1 - A_{ij})\big) \\
+    A &= \sigma(Z), \qquad \Delta = \frac{1}{nk} (A - Y)
+    \end{aligned}$$
+
+    It takes targets from 0 to 1 in the outputs' shape or, for one output, the labels 0
+    and 1. An entry of -100 is left out.
+
+    Examples:
+        >>> sd.BinaryCrossEntropy().forward(torch.zeros(1, 2), torch.tensor([[1.0, 0]]))
+        (tensor(0.6931), tensor([[-0.2500,  0.2500]]))
+    """
+
+    def forward(self, logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        Z = as_tensor(logits)
+        Y, counts = as_yes_or_no(Z, as_tensor(targets))
+        n = counts.sum().clamp(min=1)
+        # log(1 + e^Z) - Y Z is the same loss, and cannot overflow in this form.
+        losses = torch.logaddexp(Z, torch.zeros_like(Z)) - Y * Z
+        return (counts * losses).sum() / n, counts * (sigmoid(Z) - Y) / n
+
+    def output(self, logits: Tensor) -> Tensor:
+        return sigmoid(logits)
 
 
 def squared_error(outputs: Tensor, targets: Tensor) -> Tensor:
@@ -162,9 +239,10 @@ class SquaredError(Loss):
 
     def forward(self, logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         A, targets = sigmoid(logits), as_tensor(targets)
-        Y, n = as_targets(targets, A), len(A)
+        (Y, share), n = as_targets(targets, A), len(A)
         check_sigmoid_can_reach(targets)
-        return squared_error(A, Y), (A - Y) * (2 / n) * sigmoid_derivative(A)
+        delta = (A - Y) * (2 / (n * share)) * sigmoid_derivative(A)
+        return squared_error(A, Y) / share, delta
 
     def output(self, logits: Tensor) -> Tensor:
         return sigmoid(logits)
@@ -184,20 +262,30 @@ class MSE(Loss):
 
     def forward(self, logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         logits, targets = as_tensor(logits), as_tensor(targets)
-        error = logits - as_targets(targets, logits)
-        return (error * error).mean(), 2 * error / error.numel()
+        Y, share = as_targets(targets, logits)
+        error = logits - Y
+        return (error * error).mean() / share, 2 * error / (error.numel() * share)
 
 
-def as_targets(targets: Tensor, outputs: Tensor) -> Tensor:
-    """Y, in the shape of the outputs: real values as they are, and labels one-hot."""
+def as_targets(targets: Tensor, outputs: Tensor) -> tuple[Tensor, Any]:
+    """Y in the outputs' shape, and the share of it that is not padding.
+
+    Real values stay as they are, and labels become one-hot rows.
+    """
     if targets.is_floating_point():
-        return check_targets_fit(outputs, targets)
+        return check_targets_fit(outputs, targets), 1
     check_one_label_each(outputs, targets)
-    return one_hot(targets, outputs.shape[-1]).to(outputs.dtype)
+    Y = one_hot(targets, outputs.shape[-1]).to(outputs.dtype)
+    if not may_ignore(targets):
+        return Y, 1
+    counts = targets != IGNORED
+    Y = Y.where(counts[..., None], outputs.detach())  # so that padding has no error
+    return Y, counts.sum().clamp(min=1).to(Y.dtype) / counts.numel()
 
 
 LOSSES: dict[str, type[Loss]] = {
     "cross_entropy": CrossEntropy,
     "squared_error": SquaredError,
     "mse": MSE,
+    "binary_cross_entropy": BinaryCrossEntropy,
 }

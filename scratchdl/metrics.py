@@ -1,6 +1,6 @@
 """Measuring a model on a data set."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, SupportsFloat
 
 import torch
@@ -8,14 +8,16 @@ from torch import Tensor
 
 from scratchdl._arrays import as_tensor
 from scratchdl._targets import (
+    IGNORED,
     are_labels,
+    as_yes_or_no,
     check_labels,
     check_not_nan,
     check_one_label_each,
     most_likely,
 )
 from scratchdl.bridge.wrapper import as_model, evaluate
-from scratchdl.losses import as_targets, squared_error
+from scratchdl.losses import BinaryCrossEntropy, CrossEntropy, as_targets
 from scratchdl.model_inputs import each_batch
 from scratchdl.models.base import Network
 from scratchdl.protocols import Data, Model
@@ -72,7 +74,8 @@ def accuracy(model: Callable[[Tensor], Tensor], data: Data) -> float:
 
     Like the other metrics, it runs with autograd off and a module in eval mode, and
     it leaves later shuffles as they would have been. Outputs that are NaN are
-    an error. In sequences, each position counts.
+    an error. In sequences each position counts, apart from those labelled -100. Under
+    binary cross-entropy each output counts.
 
     Args:
         model: Anything that maps `(n, ...)` images to `(n, classes)` outputs.
@@ -86,7 +89,8 @@ def accuracy(model: Callable[[Tensor], Tensor], data: Data) -> float:
         >>> sd.accuracy(lambda images: images, data)
         0.75
     """
-    return _mean(lambda said, y: (said == y).sum(), _answers(as_model(model), data))
+    answers = _answers(as_model(model), data)
+    return _mean(((said == truth).sum(), len(truth)) for said, truth, _ in answers)
 
 
 def mean_squared_error(model: Callable[[Tensor], Tensor], data: Data) -> float:
@@ -103,12 +107,16 @@ def mean_squared_error(model: Callable[[Tensor], Tensor], data: Data) -> float:
         >>> sd.mean_squared_error(lambda images: images, data)
         0.5
     """
+    model = as_model(model)
 
-    def batch_total(outputs: Tensor, labels: Tensor) -> Tensor:
-        n, k = len(outputs), outputs[0].numel()
-        return squared_error(outputs, as_targets(labels, outputs)) * n / k
+    def total_and_count(A: Tensor, targets: Tensor) -> tuple[Tensor, Any]:
+        if is_binary(model):
+            Y, counts = as_yes_or_no(A, targets)
+            return (counts * (A - Y) ** 2).sum(), counts.sum()
+        Y, share = as_targets(targets, A)
+        return ((A - Y) ** 2).sum(), A.numel() * share
 
-    return _mean(batch_total, ((A, Y) for _, A, Y in _outputs(as_model(model), data)))
+    return _mean(total_and_count(A, targets) for _, A, targets in _outputs(model, data))
 
 
 def mean_loss(model: Model | torch.nn.Module, data: Data) -> float:
@@ -130,15 +138,20 @@ def mean_loss(model: Model | torch.nn.Module, data: Data) -> float:
 
 def loss_and_accuracy(model: Any, data: Data) -> tuple[float, float | None]:
     """Both in one pass. Real targets have no accuracy."""
-    totals, has_labels = Accumulator(3), True
+    losses, rights, criterion = [], [], getattr(model, "loss", None)
     for images, targets in each_batch(model, data):
         loss, outputs = evaluate(model, images, targets)
         check_not_nan(outputs)
-        has_labels = has_labels and are_labels(outputs, targets)
-        correct = (_said(model, images, outputs) == targets).sum() if has_labels else 0
-        count = targets.numel() if has_labels else len(targets)
-        totals.add(float(loss) * count, correct, count)
-    return totals[0] / totals[2], totals[1] / totals[2] if has_labels else None
+        count = float(len(targets))
+        if has_answers(model, outputs, targets):
+            said, truth = said_and_true(model, outputs, targets, images)
+            rights.append(((said == truth).sum(), count := len(truth)))
+            if isinstance(criterion, CrossEntropy) and criterion.weight is not None:
+                count = float(
+                    criterion.weight[truth].sum()
+                )  # what its mean was divided by
+        losses.append((float(loss) * count, count))
+    return _mean(losses), _mean(rights) if rights else None
 
 
 def confusion_matrix(model: Callable[[Tensor], Tensor], data: Data) -> Tensor:
@@ -157,54 +170,69 @@ def confusion_matrix(model: Callable[[Tensor], Tensor], data: Data) -> Tensor:
         tensor([[1, 1],
                 [0, 0]])
     """
-    model, counts = as_model(model), torch.tensor(0, device="cpu")
-    for images, outputs, labels in _outputs(model, data, needs_labels=True):
-        k = outputs.shape[-1]
-        cells = (labels.long() * k + _said(model, images, outputs)).flatten()
-        counts = counts + cells.bincount(minlength=k * k).reshape(k, k).cpu()
+    counts = torch.tensor(0, device="cpu")
+    for said, truth, k in _answers(as_model(model), data):
+        cells = (truth * k + said).bincount(minlength=k * k)
+        counts = counts + cells.reshape(k, k).cpu()
     return counts
 
 
-def _mean(
-    batch_total: Callable[[Tensor, Tensor], SupportsFloat],
-    batches: Iterator[tuple[Tensor, Tensor]],
-) -> float:
-    totals = Accumulator(2)
-    for outputs, targets in batches:
-        totals.add(batch_total(outputs, targets), len(targets))
-    return totals[0] / totals[1]
+def is_binary(model: Any) -> bool:
+    return isinstance(getattr(model, "loss", None), BinaryCrossEntropy)
 
 
-def _outputs(
-    model: Any, data: Data, *, needs_labels: bool = False
-) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+def has_answers(model: Any, outputs: Tensor, targets: Tensor) -> bool:
+    """Whether an output is right or wrong, so that accuracy has a meaning."""
+    return is_binary(model) or are_labels(outputs, targets)
+
+
+def said_and_true(
+    model: Any, outputs: Tensor, targets: Tensor, images: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """The model's answers and the right ones, both flat, without any padding.
+
+    Where rounding has made a tie, the logits of the `images` decide, as in `predict`.
+    """
+    if is_binary(model):
+        Y, counts = as_yes_or_no(outputs, targets)
+        return (outputs > 0.5)[counts].long(), (Y > 0.5)[counts].long()
+    highest, said = outputs.max(dim=-1)
+    if images is not None and isinstance(model, Network):
+        has_ties = (outputs == highest[..., None]).sum() > highest.numel()
+        said = most_likely(outputs, model.logits(images)) if has_ties else said
+    counts = targets != IGNORED
+    return said[counts], targets[counts].long()
+
+
+def _mean(totals_and_counts: Iterable[tuple[SupportsFloat, SupportsFloat]]) -> float:
+    sums = Accumulator(2)
+    for total, count in totals_and_counts:
+        sums.add(total, count)
+    if sums[1] == 0:
+        raise ValueError("Every label is -100 or has no weight, so nothing counts.")
+    return sums[0] / sums[1]
+
+
+def _outputs(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """The inputs, the model's outputs and the targets, batch by batch."""
     for images, targets in each_batch(model, data):
         with torch.no_grad():
             outputs = model(images)
         check_not_nan(outputs)
-        if not targets.is_floating_point():
+        if not targets.is_floating_point() and not is_binary(model):
             check_one_label_each(outputs, targets)
             check_labels(targets.cpu(), outputs.shape[-1])
-        elif needs_labels:
+        yield images, outputs, targets
+
+
+def _answers(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor, int]]:
+    """What the model says, what is true, and the number of classes."""
+    for images, outputs, targets in _outputs(model, data):
+        if targets.is_floating_point() and not is_binary(model):
             raise ValueError(
                 "Right and wrong answers need labels that are whole numbers, but this "
                 "data has real targets. Measure it with sd.mean_loss(model, data). If "
                 "they are class indices, use labels.long()."
             )
-        yield images, outputs, targets
-
-
-def _answers(model: Any, data: Data) -> Iterator[tuple[Tensor, Tensor]]:
-    """What the model says and the labels, flat: each position is an example."""
-    for images, outputs, labels in _outputs(model, data, needs_labels=True):
-        yield _said(model, images, outputs).flatten(), labels.flatten()
-
-
-def _said(model: Any, images: Tensor, outputs: Tensor) -> Tensor:
-    """The highest output. If rounding made a tie, the logits decide, as in predict."""
-    highest, said = outputs.max(dim=-1)
-    has_ties = (outputs == highest[..., None]).sum() > highest.numel()
-    if has_ties and isinstance(model, Network):
-        return most_likely(outputs, model.logits(images))
-    return said
+        k = 2 if is_binary(model) else outputs.shape[-1]
+        yield *said_and_true(model, outputs, targets, images), k

@@ -35,6 +35,7 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         labels: Class indices of shape `(n,)`, class names, one-hot rows, or the name
             of the column that holds them. At most 100,000 classes. Sequences of shape
             `(n, T)` or `(n, T, d)` may have a label at each position, shape `(n, T)`.
+            The label -100 marks padding, which no loss or metric counts.
         classes: A name for each class, as a list or as a dict between names and
             numbers. The default is its number.
         targets: In place of `labels`, real values of shape `(n, ...)`, which are not
@@ -141,7 +142,7 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
             to_array(given, "labels").ravel() if at_each else given, names
         )
         labels = labels.reshape(self.images.shape[:2]) if at_each else labels
-        highest = int(labels.max()) if labels.numel() else 0
+        highest = max(0, int(labels.max())) if labels.numel() else 0
         self.labels, self.has_names = labels.to(self.images.device), names is not None
         self.classes = to_names(range(highest + 1)) if names is None else names
         if highest >= len(self.classes):

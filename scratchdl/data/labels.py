@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from scratchdl._arrays import to_array
+from scratchdl._targets import IGNORED
 from scratchdl._util import listed
 from scratchdl.data.inputs import check_finite, place_of, to_numbers
 from scratchdl.data.names import positions
@@ -61,7 +62,10 @@ def to_labels(given: Any, names: list[str] | None) -> tuple[Tensor, list[str] | 
     for is_bad, fault in (
         (~np.isfinite(array), "is missing (NaN or infinite). Drop that example"),
         (array != array.round(), "is not a whole number. For those, use targets="),
-        (array < 0, "is negative. Number the classes from 0, or give them as text"),
+        (
+            (array < 0) & (array != IGNORED),
+            "is negative. Number the classes from 0, or give them as text",
+        ),
         (
             array >= MAX_CLASSES,
             f"is past the limit of {MAX_CLASSES:,} classes. For real "
@@ -94,8 +98,10 @@ def renumbered(
     labels: Tensor, numbers: Tensor, own: list[str], known: list[str]
 ) -> Tensor:
     """`numbers` has the place in `known` of each of the `own` names, or -1."""
-    new = numbers.to(labels.device)[labels]
-    if (is_unknown := new < 0).any():
+    new = numbers.to(labels.device)[labels.clamp(min=0)].where(
+        labels != IGNORED, IGNORED
+    )
+    if (is_unknown := new == -1).any():
         unknown = [own[i] for i in labels[is_unknown].unique().tolist()]
         raise ValueError(
             f"The data has {listed(unknown)}, but the known classes are "

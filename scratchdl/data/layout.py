@@ -51,7 +51,7 @@ def find_layout(file: TextIO, options: dict[str, Any]) -> Layout:
         width = _usual_width(rows)
         start = next(i for i in filled if 2 * sum(map(bool, rows[i])) > width)
         start = start if header else filled[0]
-    elif header in range(len(filled)):
+    elif type(header) is int and header in range(len(filled)):
         start = filled[header]
     else:
         raise ValueError(

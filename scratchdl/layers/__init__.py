@@ -6,6 +6,8 @@ from scratchdl.layers.batch_norm import BatchNorm
 from scratchdl.layers.convolution import Conv2d
 from scratchdl.layers.dropout import Dropout
 from scratchdl.layers.embedding import Embedding
+from scratchdl.layers.frozen import Frozen
+from scratchdl.layers.last_step import LastStep
 from scratchdl.layers.layer import Layer
 from scratchdl.layers.layer_norm import LayerNorm
 from scratchdl.layers.linear import Flatten, Linear
@@ -25,6 +27,8 @@ __all__ = [
     "Dropout",
     "Embedding",
     "Flatten",
+    "Frozen",
+    "LastStep",
     "Layer",
     "LayerNorm",
     "Linear",

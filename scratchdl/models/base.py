@@ -6,10 +6,16 @@ import torch
 from torch import Tensor
 
 from scratchdl._arrays import as_tensor
-from scratchdl._targets import as_answers, lined_up, loss_and_delta, most_likely
+from scratchdl._targets import (
+    as_answers,
+    check_not_nan,
+    lined_up,
+    loss_and_delta,
+    most_likely,
+)
 from scratchdl.data.schema import Schema
 from scratchdl.layers.tying import refuse_view_ties
-from scratchdl.losses import Loss
+from scratchdl.losses import BinaryCrossEntropy, CrossEntropy, Loss
 from scratchdl.state import device_of, move, tensors_in
 
 
@@ -67,6 +73,9 @@ class Network(HasSchema):
     def predict(self, images: Any) -> Tensor:
         """The indices of the highest outputs, shape `(n,)`, or `(n, T)` for sequences.
 
+        Under binary cross-entropy it gives 1 for yes and 0 for no at each output: shape
+        `(n, outputs)`, or `(n,)` for one output.
+
         Raises:
             ValueError: There are no classes to choose among: the model has one output,
                 or was trained on real values. Or an output is NaN.
@@ -75,14 +84,18 @@ class Network(HasSchema):
             >>> sd.MLP(784, 50, 10).predict(torch.rand(4, 1, 28, 28)).shape
             torch.Size([4])
         """
-        if self.schema.real_targets:
+        criterion = self._criterion()
+        if isinstance(criterion, BinaryCrossEntropy):
+            check_not_nan(outputs := self(images))
+            return (outputs > 0.5).long().squeeze(-1)
+        if self.schema.real_targets and not isinstance(criterion, CrossEntropy):
             raise ValueError(
                 "predict chooses among classes, but this model was trained on real "
                 "values. For those, call model(inputs). If you do want the position of "
                 "the highest, use model(inputs).argmax(dim=1)."
             )
         logits = self.logits(images)
-        return most_likely(self._criterion().output(logits), logits)
+        return most_likely(criterion.output(logits), logits)
 
     def evaluate(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The loss and the outputs outside training, with no gradients set."""

@@ -26,8 +26,8 @@ class Sequential(Chain, Network):
     Args:
         *layers: In order. To tie weights, give a layer twice, or give two layers the
             same tensor: `output.weight = embedding.weight`.
-        loss: `"cross_entropy"`, `"squared_error"`, `"mse"`, or a
-            [`Loss`][scratchdl.Loss].
+        loss: `"cross_entropy"`, `"binary_cross_entropy"`, `"squared_error"`, `"mse"`,
+            or a [`Loss`][scratchdl.Loss].
         seed: Fixes dropout, and the starting weights of new layers. Weights that have
             been trained, set, loaded or seeded are kept. Making a layer draws one
             number from torch's global generator, as its seed until then.

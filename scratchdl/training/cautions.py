@@ -9,7 +9,7 @@ from torch import Tensor
 from scratchdl import layers
 from scratchdl._checks import check_positive
 from scratchdl.bridge.autograd import AutogradModel
-from scratchdl.losses import CrossEntropy, SquaredError
+from scratchdl.losses import BinaryCrossEntropy, CrossEntropy, SquaredError
 from scratchdl.models import Sequential
 from scratchdl.state import name_within, tensors_in
 
@@ -52,7 +52,9 @@ def warn_if_squashed_twice(model: Any) -> None:
     while isinstance(last, Sequential):
         last = last.layers[-1]
     is_bounded = isinstance(last, layers.Sigmoid | layers.Tanh | layers.ReLU)
-    if is_bounded and isinstance(loss, CrossEntropy | SquaredError):
+    if is_bounded and isinstance(
+        loss, BinaryCrossEntropy | CrossEntropy | SquaredError
+    ):
         warnings.warn(
             f"The model ends in {last}, and {loss} applies its own softmax or sigmoid "
             "after that, so the outputs cannot reach both 0 and 1. Leave the last "

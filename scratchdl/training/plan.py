@@ -11,6 +11,7 @@ from scratchdl._checks import check_count, check_positive
 from scratchdl.bridge.wrapper import evaluate
 from scratchdl.data.dataset import Dataset, source_of
 from scratchdl.layers.tying import refuse_view_ties
+from scratchdl.losses import BinaryCrossEntropy, CrossEntropy
 from scratchdl.model_inputs import (
     check_are_batches,
     check_in_range,
@@ -117,7 +118,11 @@ def _check_held_out(model: Any, data: Any, plan: Plan) -> None:
             )
         return
     kinds = "labels", "real targets"
-    is_known = isinstance(source_of(plan.batches), Dataset)
+    # A model that learns from soft targets may well be measured on labels.
+    takes_both = isinstance(
+        getattr(model, "loss", None), CrossEntropy | BinaryCrossEntropy
+    )
+    is_known = isinstance(source_of(plan.batches), Dataset) and not takes_both
     for X, y in each_batch(model, data):
         if is_known and y.is_floating_point() != model.schema.real_targets:
             raise ValueError(

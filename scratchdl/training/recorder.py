@@ -1,13 +1,21 @@
 """Filling in the history, and noticing when a run diverges."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from scratchdl._targets import are_labels
-from scratchdl.metrics import Accumulator, accuracy, count_correct, loss_and_accuracy
+from scratchdl._targets import IGNORED
+from scratchdl.metrics import (
+    Accumulator,
+    accuracy,
+    has_answers,
+    is_binary,
+    loss_and_accuracy,
+    said_and_true,
+)
 from scratchdl.protocols import Data
 from scratchdl.training.history import DivergenceError, History
 from scratchdl.training.progress import Progress
@@ -44,7 +52,7 @@ class Recorder:
         loss, correct, examples = (self.totals[i] for i in range(3))
         if examples == 0:
             raise ValueError(
-                "The training data is empty: it gave no batches. If it is a "
+                "The training data is empty: it gave no labels that count. If it is a "
                 "generator, one epoch uses it up; give sd.Batches or a list."
             )
         if not all(p.isfinite().all() for p in model.parameters()):
@@ -59,7 +67,8 @@ class Recorder:
         if test_set is not None and self.has_labels:
             figures["test_accuracy"] = accuracy(model, test_set)
         elif test_set is not None:
-            figures["test_loss"] = loss_and_accuracy(model, test_set)[0]
+            figures["test_loss"], right = loss_and_accuracy(model, test_set)
+            figures |= {} if right is None else {"test_accuracy": right}
         if not all(map(math.isfinite, figures.values())):
             raise self._divergence("The held-out loss is not finite")
 
@@ -74,18 +83,25 @@ class Recorder:
         if not steps:
             return
         losses, outputs, labels = zip(*steps, strict=True)
-        self.has_labels = self.has_labels and are_labels(outputs[0], labels[0])
-        for loss, batch in zip(torch.stack(losses).tolist(), labels, strict=True):
+        self.has_labels &= has_answers(self._model, outputs[0], labels[0])
+        counts = self._count(outputs, labels) if self.has_labels else map(len, labels)
+        for loss, count in zip(torch.stack(losses).tolist(), counts, strict=True):
             self._history.batch_loss.append(loss)
             if not math.isfinite(loss):
                 raise self._divergence(f"The loss is not finite ({loss})")
-            count = batch.numel() if self.has_labels else len(batch)
             self.totals.add(loss * count, 0, count)
-        if self.has_labels:  # in sequences, each position counts as an example
-            rows = torch.cat([batch.flatten(0, -2) for batch in outputs])
-            answers = torch.cat([batch.flatten() for batch in labels])
-            self.totals.add(0, count_correct(rows, answers), 0)
         self._display.show_steps(self._history)
+
+    def _count(self, outputs: Sequence[Tensor], labels: Sequence[Tensor]) -> list[int]:
+        """Add up the right answers, and return how many answers each step had."""
+        rows = torch.cat([batch.reshape(-1, batch.shape[-1]) for batch in outputs])
+        targets = torch.cat([batch.flatten() for batch in labels])
+        targets = targets.reshape(rows.shape) if is_binary(self._model) else targets
+        said, truth = said_and_true(self._model, rows, targets)
+        self.totals.add(0, (said == truth).sum(), 0)
+        if len(truth) == targets.numel():
+            return [batch.numel() for batch in labels]
+        return [int((batch != IGNORED).sum()) for batch in labels]
 
     def _divergence(self, symptom: str) -> DivergenceError:
         losses, epoch = self._history.batch_loss, len(self._history.train_loss) + 1

@@ -151,6 +151,6 @@ def test_spellings_of_a_class(load):
     assert load("x,label\n1,caf\u00e9\n2,cafe\u0301\n").classes == ["café"]
     with pytest.raises(ValueError, match="'fig', which others spell"):
         load("x,label\n1,fig\n2,Fig\n")
-    with pytest.raises(ValueError, match="line 3, column 'label' .* missing"):
+    with pytest.raises(ValueError, match=r"line 3, column 'label' .* missing"):
         load("x,label\n1,EU\n2,NA\n")
     assert load("x,label\n1,EU\n2,NA\n", classes=["NA", "EU"]).labels.tolist() == [1, 0]

@@ -66,7 +66,7 @@ def test_options_that_cannot_work_are_named(load):
 def test_a_mark_for_a_gap_is_no_number_and_no_class(load):
     with pytest.raises(ValueError, match=r"line 3, column 'b'.*no finite"):
         load(HEADER + ROWS, na_values=[30])
-    with pytest.raises(ValueError, match="line 3, column 'label' .* missing"):
+    with pytest.raises(ValueError, match=r"line 3, column 'label' .* missing"):
         load(HEADER + ROWS.replace("fig", "?"), na_values="?")
     with pytest.raises(ValueError, match="row 2, column 'b'"):
         load(HEADER + "# a note\n" + ROWS.replace("30", "?"), comment="#")

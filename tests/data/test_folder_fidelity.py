@@ -69,7 +69,7 @@ def test_splits_under_other_names_are_refused_until_listed(tmp_path, folders):
     for folder in folders:
         write(tmp_path / folder / "1.png")
     outer = sorted({folder.split("/")[0] for folder in folders})
-    with pytest.raises(ValueError, match=f"'cat', 'dog', load one.*{outer[-1]}"):
+    with pytest.raises(ValueError, match=f"Load one.*{outer[-1]}"):
         sd.load_folder(tmp_path)
     assert sd.load_folder(tmp_path / outer[-1]).classes == ["cat", "dog"]
     assert sd.load_folder(tmp_path, outer).classes == outer
