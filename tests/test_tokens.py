@@ -167,7 +167,7 @@ def test_tokens_and_sequences_make_a_data_set():
         (lambda: sd.check_layer(layers.ReLU(), TEXT.images), "float tensor"),
         (lambda: bigram().backprop(TEXT.images, TEXT.labels[:, 1:]), "at each place"),
         (lambda: bigram().backprop(TEXT.images, TEXT.labels + 1), "Label 10 is out"),
-        (lambda: sd.generate(bigram(), "a", 5), "knows no alphabet"),
+        (lambda: sd.generate(bigram(), "a", 5), "knows no vocabulary"),
     ],
 )
 def test_a_slip_with_tokens_is_named(call, cause):
@@ -188,7 +188,7 @@ def test_another_text_is_matched_to_the_models_alphabet():
     assert TEXT.decode(model.predict(fewer)[0]) == "de "
     assert fit(model, fewer).train_accuracy == [1] and model.classes == TEXT.classes
     for use in (sd.accuracy, fit):
-        with pytest.raises(ValueError, match="'A', outside the alphabet"):
+        with pytest.raises(ValueError, match="'A', outside the vocabulary"):
             use(model, sd.Text("Abcde fgh\nbcd", context=3))
 
 
@@ -220,7 +220,7 @@ def test_a_seed_fixes_the_writing_and_bad_settings_are_named():
     first, same, other = (sd.generate(model, "a", 30, seed=s) for s in (1, 1, 2))
     assert first == same != other and state.equal(torch.get_rng_state())
     for change, cause in [
-        ({"prompt": ""}, "a character or more"),
+        ({"prompt": ""}, "a token or more"),
         ({"prompt": "aA"}, "'A', outside"),
         ({"length": -1}, "length"),
         ({"temperature": -1}, "temperature"),

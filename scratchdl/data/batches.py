@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from scratchdl._checks import check_count
@@ -24,7 +23,8 @@ class Batches:
     Args:
         dataset: A `Dataset`, a slice of one, or an `(images, labels)` pair.
         batch_size: Examples in a batch. The last batch holds what is left.
-        shuffle: Visit the examples in a new random order each epoch.
+        shuffle: Visit the examples in a new random order each epoch. The windows of a
+            [`Text`][scratchdl.Text] then start at random positions too.
         transform: Applied to each batch of images, as a
             [`Distortion`][scratchdl.Distortion] is.
         seed: Fixes the sequence of orders.
@@ -57,9 +57,9 @@ class Batches:
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
         images, labels = self.dataset.images, self.dataset.targets
         if self.shuffle:
-            order = torch.randperm(len(labels), generator=self._generator, device="cpu")
+            images, labels, order = self.dataset.shuffled(self._generator)
             order = order.to(labels.device)
-        for start in range(0, len(labels), self.batch_size):
+        for start in range(0, len(self.dataset), self.batch_size):
             rows = slice(start, start + self.batch_size)
             if self.shuffle:  # index_select is images[chosen], at over twice the speed
                 chosen = order[rows]

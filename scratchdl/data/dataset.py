@@ -253,6 +253,11 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         """
         return self._with(lambda tensor: tensor.to(device))
 
+    def shuffled(self, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        """For `Batches`: the inputs, the targets, and the rows of one epoch in turn."""
+        order = torch.randperm(len(self), generator=generator, device="cpu")
+        return self.images, self.targets, order
+
     def _as_plain(self) -> "Dataset":
         """Some windows of a text are no text any more, so they are a plain data set."""
         if not self.is_text:

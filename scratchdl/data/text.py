@@ -1,4 +1,4 @@
-"""A text as a data set: windows of characters, each labelled with the next."""
+"""A text as a data set: windows of tokens, each labelled with the next."""
 
 import copy
 import os
@@ -15,24 +15,31 @@ from scratchdl._util import listed
 from scratchdl.data.dataset import Dataset
 from scratchdl.data.memory import check_fits
 
-CHARACTERS_AT_ONCE = 1_000_000
+Token = str | int
 
 
 class Text(Dataset):
-    """A text in any script, cut into windows for a model to learn the next character.
+    """A text cut into windows, for a model to learn the next token.
 
-    The windows follow one another. They and their labels are views of one tensor, so a
-    character takes eight bytes.
+    The windows follow one another, and a model is measured on those. Shuffled
+    [`Batches`][scratchdl.Batches] start each window at a random position, so that the
+    model learns to go on from anywhere. The windows and their labels are views of one
+    tensor, so a token takes eight bytes.
 
     Args:
-        text: The text itself. Read a file with `Path(name).read_text("utf-8")`.
-        context: $T$, the characters in a window.
+        text: A str in any script, whose tokens are its characters. Or a list of any
+            tokens, such as words or ids. Read a file with
+            `Path(name).read_text("utf-8-sig")`. Older files from Windows need
+            `"cp1252"` for what it calls ANSI, or `"utf-16"` for Unicode.
+        context: $T$, the tokens in a window.
+        classes: The vocabulary, such as a model's `classes`. The default is each
+            different token of the text, sorted.
 
     Attributes:
         images (Tensor): The inputs: int64 of shape `(n, T)`.
-        labels (Tensor): The same shape: at each place, the character that comes next.
-        classes (list[str]): The alphabet: each different character, sorted. A model
-            keeps it, and matches any other `Text` to it.
+        labels (Tensor): The same shape: at each position, the token that comes next.
+        classes (list[str]): The vocabulary. A model keeps it, and matches any other
+            `Text` to it.
 
     Examples:
         >>> data = sd.Text("To be, or not to be", context=6)
@@ -45,42 +52,47 @@ class Text(Dataset):
 
     has_names = is_text = True
 
-    def __init__(self, text: str, context: int = 64) -> None:
+    def __init__(
+        self,
+        text: str | Sequence[Token],
+        context: int = 64,
+        *,
+        classes: Iterable[Token] | None = None,
+    ) -> None:
         check_count("context", context)
         _check_is_text(text)
+        self._unit = "characters" if isinstance(text, str) else "tokens"
         if len(text) <= context:
             raise ValueError(
-                f"The text has {len(text)} characters, but one window and its labels "
+                f"The text has {len(text)} {self._unit}, but one window and its labels "
                 f"need {context + 1}. Give a longer text, or a smaller context."
             )
         check_fits("The text", 2 * len(text), "Use a part of it: text[:count].")
-        self.classes = sorted(set(text))
+        self._kind = str if isinstance(text[0], str) else int
+        self.classes = list(map(str, sorted(set(text)) if classes is None else classes))
+        if len(set(self.classes)) < len(self.classes):
+            raise ValueError("classes has a token twice. Give each just once.")
         self._hold(self.encode(text), int(context))
 
-    def encode(self, text: str) -> Tensor:
-        """Each character's number, as int64 of shape `(len(text),)`.
+    def encode(self, text: str | Sequence[Token]) -> Tensor:
+        """Each token's number, as int64 of shape `(len(text),)`.
 
         Raises:
-            ValueError: A character is not in the alphabet. It is named.
+            ValueError: A token is not in the vocabulary. It is named.
 
         Examples:
             >>> sd.Text("abracadabra", context=4).encode("bad")
             tensor([1, 0, 3])
         """
-        if not isinstance(text, str):
-            raise TypeError(f"encode takes a str, not a {type(text).__name__}.")
-        ids = np.empty(len(text), np.int64)
-        for start in range(0, len(text), CHARACTERS_AT_ONCE):
-            part = text[start : start + CHARACTERS_AT_ONCE]
-            used = list(set(part))
-            table = np.zeros(1 + ord(max(used)), np.int64)
-            table[list(map(ord, used))] = places_in(self.classes, used)
-            codes = np.frombuffer(part.encode("utf-32-le", "surrogatepass"), "<u4")
-            ids[start : start + len(part)] = table[codes]
+        if not isinstance(text, str | list | tuple):
+            raise TypeError(f"encode takes a str or a list, not {type(text).__name__}.")
+        used = list(set(text))
+        numbers = dict(zip(used, places_in(self.classes, used), strict=True))
+        ids = np.fromiter(map(numbers.__getitem__, text), np.int64, len(text))
         return torch.from_numpy(ids)
 
-    def decode(self, ids: Tensor | Iterable[int]) -> str:
-        """The text that one sequence of numbers stands for.
+    def decode(self, ids: Tensor | Iterable[int]) -> Any:
+        """The text that one sequence of numbers stands for: a str, or a list.
 
         Examples:
             >>> sd.Text("abracadabra", context=4).decode([1, 0, 3])
@@ -98,17 +110,18 @@ class Text(Dataset):
             raise ValueError(
                 f"Token {outside[0]} is out of range: they run from 0 to {k - 1}."
             )
-        return "".join(self.classes[i] for i in found)
+        tokens: list[Any] = [self._kind(self.classes[i]) for i in found]
+        return "".join(tokens) if self._unit == "characters" else tokens
 
     def split(self, held_out: int, *, seed: int | None = None) -> tuple[Self, Self]:
-        """Set aside the end of the text. No character of it is in the rest.
+        """Set aside the end of the text. No token of it is in the rest.
 
         Args:
             held_out: How many windows to set aside.
             seed: Not used, since nothing is drawn.
 
         Returns:
-            The rest, then the end. Both keep the whole alphabet. If the text filled
+            The rest, then the end. Both keep the whole vocabulary. If the text filled
                 its windows exactly, the rest is one window short.
 
         Examples:
@@ -122,9 +135,19 @@ class Text(Dataset):
         if cut <= context:
             raise ValueError(
                 f"Holding out {held_out} of {len(self)} windows leaves none to train "
-                "on. Hold out fewer: it counts windows, not characters."
+                "on. Hold out fewer: it counts windows, not tokens."
             )
         return self._with(lambda ids: ids[:cut]), self._with(lambda ids: ids[cut:])
+
+    def shuffled(self, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        """Every possible window, and for each of ours one that starts within it."""
+        (n, context), (*_, order) = self.images.shape, super().shuffled(generator)
+        if self.labels.data_ptr() != self._ids[1:].data_ptr():  # they were replaced
+            return self.images, self.labels, order
+        windows = self._ids.unfold(0, context + 1, 1)
+        shifts = torch.randint(context, (n,), generator=generator, device="cpu")
+        starts = (order * context + shifts) % len(windows)
+        return windows[:, :-1], windows[:, 1:], starts
 
     def _hold(self, ids: Tensor, context: int) -> None:
         n = (len(ids) - 1) // context
@@ -139,19 +162,19 @@ class Text(Dataset):
 
     def __repr__(self) -> str:
         (n, context), k = self.images.shape, len(self.classes)
-        return f"Text({n:,} windows of {context} characters, {k:,} different)"
+        return f"Text({n:,} windows of {context} {self._unit}, {k:,} different)"
 
 
-def places_in(alphabet: Sequence[str], characters: Sequence[str]) -> list[int]:
-    """Each character's number. Unlike class names, they must match exactly."""
-    numbers = {character: i for i, character in enumerate(alphabet)}
-    if unknown := sorted(set(characters) - set(numbers)):
+def places_in(vocabulary: Sequence[str], tokens: Iterable[Any]) -> list[int]:
+    """Each token's number. Unlike class names, they must match exactly."""
+    numbers, names = {name: i for i, name in enumerate(vocabulary)}, [*map(str, tokens)]
+    if unknown := sorted(set(names) - set(numbers)):
         raise ValueError(
-            f"The text has {listed(unknown)}, outside the alphabet of {len(alphabet)} "
-            "characters. Replace or remove them, or train a new model on a text that "
-            "has them."
+            f"The text has {listed(unknown)}, outside the vocabulary of "
+            f"{len(vocabulary):,} tokens. Replace or remove them, or train a new model "
+            "on a text that has them."
         )
-    return [numbers[character] for character in characters]
+    return [numbers[name] for name in names]
 
 
 def _check_is_text(text: Any) -> None:
@@ -161,10 +184,13 @@ def _check_is_text(text: Any) -> None:
             f"{os.fspath(text)!r:.80} is a path, not the text. Read it first: "
             'pathlib.Path(path).read_text("utf-8").'
         )
-    if not isinstance(text, str):
+    kinds = set(map(type, text)) if isinstance(text, list | tuple) else {type(text)}
+    are_tokens = isinstance(text, list | tuple) and kinds <= {int}
+    if not are_tokens and not all(issubclass(kind, str) for kind in kinds):
         raise TypeError(
-            f"The text must be one str, not a {type(text).__name__}. Join lines with "
-            '"\\n".join(lines), .decode() bytes, and .read() an open file.'
+            "The text must be one str, a list of str or a list of int, not this "
+            f"{type(text).__name__}. Use .decode() on bytes, .read() on an open file, "
+            "and .tolist() on an array."
         )
 
 

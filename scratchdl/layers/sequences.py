@@ -37,7 +37,7 @@ def as_tokens(layer: Layer, X: Tensor, k: int) -> Tensor:
         raise ValueError(
             f"{layer} has tokens 0 to {k - 1}, but got {int(tokens[is_outside][0])}. "
             "Number the tokens from 0, and make num_embeddings the size of the "
-            "alphabet."
+            "vocabulary."
         )
     return tokens
 

@@ -40,6 +40,27 @@ def check_optimizer(model: Any, optimizer: Any) -> None:
         )
 
 
+def check_is_causal(model: Any, X: Tensor) -> None:
+    """Change the later tokens of a window. The outputs before them must not change."""
+    half = X.shape[1] // 2 if X.dim() == 2 and not X.is_floating_point() else 0
+    if not half or X.is_meta or not callable(getattr(model, "function", model)):
+        return
+    other = torch.cat([X[:1, :half], (X[:1, half:] + 1) % len(model.classes)], dim=1)
+    with torch.no_grad(), torch.random.fork_rng(devices=[]):
+        first, again, changed = map(
+            getattr(model, "logits", model), (X[:1], X[:1], other)
+        )
+    if first.shape[:2] != other.shape or not first.equal(again):
+        return  # it has no output for each position, or it is random
+    if (first - changed)[:, :half].abs().max() > 1e-5 * first.abs().max():
+        raise ValueError(
+            "The model can see the token that it is to predict: its outputs depend on "
+            "later positions. Its loss would fall, and it would write rubbish. Give "
+            "attention causal=True. To train it all the same, use "
+            "sd.Dataset(text.images, text.labels)."
+        )
+
+
 def updated_by(optimizer: Any, model: Any) -> list[Tensor]:
     """The model's parameters that the optimizer holds. All, if it shows none."""
     held = _memory_of(_listed_by(optimizer) or tensors_in(optimizer))

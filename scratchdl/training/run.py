@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 
 from scratchdl._checks import loss_and_outputs
+from scratchdl.data.dataset import source_of
 from scratchdl.model_inputs import for_model
 from scratchdl.state import Snapshot
-from scratchdl.training.cautions import Standstill, updated_by
+from scratchdl.training.cautions import Standstill, check_is_causal, updated_by
 from scratchdl.training.checkpoint import Checkpoint
 from scratchdl.training.history import History
 from scratchdl.training.plan import Plan
@@ -47,6 +48,8 @@ class Run:
         self._standstill: Standstill | None = Standstill(model, plan.optimizer)
         self._checkpoint: Checkpoint | None = None
         self._best: Snapshot | None = None
+        self._is_text = getattr(source_of(plan.batches), "is_text", False)
+        self._window: Tensor | None = None  # of a text, to try the model on
         self._grad_mode = torch.is_grad_enabled()
 
     def __enter__(self) -> Self:
@@ -76,6 +79,8 @@ class Run:
         for step, (X, y) in enumerate(batches):
             if step == 0:
                 self._model.schema = self._model.schema.after_batch(X, y)
+                self._window = X if self._is_text else None
+                self._check_is_causal()
             yield X, y
 
     def note_step(self, loss: Tensor, outputs: Tensor, y: Tensor) -> None:
@@ -84,6 +89,7 @@ class Run:
     def note_epoch(self) -> None:
         """Measure on the held-out data, keep the model if it is the best, and save."""
         plan, history = self._plan, self.history
+        self._check_is_causal()  # again, since weights that start at zero hide a leak
         self._recorder.note_epoch(plan.test_set, plan.validation_set)
         losses = history.validation_loss
         if plan.patience and losses[-1] < min(losses[:-1], default=math.inf):
@@ -136,6 +142,10 @@ class Run:
             )
         if checkpoint.owes_call_back:
             self.call_back()
+
+    def _check_is_causal(self) -> None:
+        if self._window is not None:
+            check_is_causal(self._model, self._window)
 
     def _keep_best(self) -> None:
         self._best = Snapshot(self._model, list(self._model.parameters()))

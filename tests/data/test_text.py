@@ -7,15 +7,13 @@ import torch
 
 import scratchdl as sd
 from scratchdl.data import shakespeare
-from scratchdl.data import text as text_module
 from tests.loopback import serve
 
 SCRIPTS = "Être, ou не быть?\r\n生きるべきか 🙂 e\u0301 \ud800\0 " * 3
 
 
 @pytest.mark.parametrize("context", [1, 7, len(SCRIPTS) - 1])
-def test_windows_are_views_of_the_text_and_labels_come_next(context, monkeypatch):
-    monkeypatch.setattr(text_module, "CHARACTERS_AT_ONCE", 10)
+def test_windows_are_views_of_the_text_and_labels_come_next(context):
     data = sd.Text(SCRIPTS, context)
     assert data.classes == sorted(set(SCRIPTS))
     assert data.decode(data.encode(SCRIPTS)) == SCRIPTS and data.decode([]) == ""
@@ -49,9 +47,11 @@ DATA = sd.Text("abracadabra", context=4)
         (lambda: sd.Text(__file__, 4), "is a path"),
         (lambda: sd.Text(Path("novel"), 4), "is a path"),
         (lambda: sd.Text(b"bytes, not text", 4), r"\.decode\(\)"),
-        (lambda: sd.Text(["a line"] * 9, 4), "Join lines"),
+        (lambda: sd.Text(["a", 1] * 9, 4), "a list of str or a list of int"),
+        (lambda: sd.Text("abcabc", 4, classes="ab"), "has 'c', outside"),
+        (lambda: sd.Text("abcabc", 4, classes="abca"), "twice"),
         (lambda: sd.Text("abracadabra", 0), "context"),
-        (lambda: DATA.encode("A cab"), "' ', 'A', outside the alphabet"),
+        (lambda: DATA.encode("A cab"), "' ', 'A', outside the vocabulary"),
         (lambda: DATA.decode([5]), "Token 5 is out of range"),
         (lambda: DATA.decode([-1]), "Token -1 is out of range"),
         (lambda: DATA.decode([0.5]), "whole numbers"),

@@ -28,15 +28,26 @@ def for_tokens():
     return every_sequence_layer(), tokens(1), tokens(2)
 
 
+def for_whole_sequences():
+    body = layers.Frozen(layers.Linear(4, 4))
+    parts = layers.Embedding(99, 4), body, layers.LastStep(), layers.Linear(4, 1)
+    X = tokens(1)
+    return sd.Sequential(*parts, loss="binary_cross_entropy", seed=1), X, X[:, -1] % 2
+
+
 def an_mlp():
     return sd.MLP(36, 4, 3, seed=1), *recipes.pictures()
 
 
-MODELS = pytest.mark.parametrize("make", [for_pictures, for_tokens, an_mlp])
+MODELS = pytest.mark.parametrize(
+    "make", [for_pictures, for_tokens, for_whole_sequences, an_mlp]
+)
 
 
 def test_no_layer_is_left_out(device):
-    models = [make()[0].to(device) for make in (for_pictures, for_tokens)]
+    models = [
+        make()[0].to(device) for make in (for_pictures, for_tokens, for_whole_sequences)
+    ]
     found = {type(part).__name__ for _, part in walk(models)}
     assert found >= set(layers.__all__) - {"Layer"}
 
