@@ -117,7 +117,7 @@ plugins:
           paths: [.]
           options:
             annotations_path: source
-            extensions: [docs/_hooks/aliases.py]
+            extensions: [docs/_hooks/rendering/aliases.py]
             docstring_section_style: list
             merge_init_into_class: true
             members_order: source

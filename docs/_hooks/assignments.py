@@ -5,10 +5,10 @@ from pathlib import Path
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
-from answers import without_solutions
-from downloads import render_cells
-from runs import join
-from sources import read_sources
+from rendering.answers import without_solutions
+from rendering.downloads import render_cells
+from running.runs import join
+from running.sources import read_sources
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:

@@ -17,13 +17,11 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 
-import compose
-import downloads
-import waiting
-from full_run import run_all
-from preview import Preview
-from runs import Run
-from sources import read_sources
+from rendering import compose, downloads, waiting
+from running.full_run import run_all
+from running.preview import Preview
+from running.runs import Run
+from running.sources import read_sources
 
 log = logging.getLogger("mkdocs.hooks.notebooks")
 

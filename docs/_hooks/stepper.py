@@ -11,8 +11,8 @@ from typing import Any
 from mkdocs.structure.pages import Page
 from mkdocs.utils import get_relative_url
 
-from stepper_diagram import diagram
-from stepper_steps import GIVEN, STAGES, Stage, work_out, written
+from rendering.stepper_diagram import diagram
+from rendering.stepper_steps import GIVEN, STAGES, Stage, work_out, written
 
 MARKER = "<!-- stepper -->"
 SLOT = re.compile(r"\{(\w+)\}")

@@ -21,7 +21,7 @@ SOLUTION = """
 @pytest.fixture
 def unsolved(monkeypatch):
     monkeypatch.syspath_prepend(DOCS / "_hooks")
-    answers = importlib.import_module("answers")
+    answers = importlib.import_module("rendering.answers")
 
     def sources(*solutions, prose=QUESTION + SOLUTION):
         cells = [("prose", prose), *(("solution", code) for code in solutions)]

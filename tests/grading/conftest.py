@@ -14,7 +14,8 @@ def download(monkeypatch):
     """A page's notebook as the site offers it, in plain JSON."""
     monkeypatch.syspath_prepend(DOCS / "_hooks")
     answers, runs, sources = map(
-        importlib.import_module, ["answers", "runs", "sources"]
+        importlib.import_module,
+        ["rendering.answers", "running.runs", "running.sources"],
     )
 
     def notebook(path=DOCS / "tutorials" / "mlp.py", *, solved):

@@ -23,13 +23,13 @@ print("folder", os.listdir())
 @pytest.fixture
 def hook(monkeypatch):
     monkeypatch.syspath_prepend(DOCS / "_hooks")
-    return importlib.import_module
+    return lambda name: importlib.import_module(f"running.{name}")
 
 
 def test_the_longest_chain_starts_first_and_a_page_follows_what_it_needs(toy):
     toy.set_pages(quick="", medium="", head=PUBLISHES, tail=NEEDS)
     costs = 'SECONDS = {"medium": 50, "head": 20, "tail": 40,\n'
-    toy.edit("docs/_hooks/ordering.py", "SECONDS = {\n", costs)
+    toy.edit("docs/_hooks/running/ordering.py", "SECONDS = {\n", costs)
     log = toy.build("--strict", SCRATCHDL_WORKERS=1)
     assert toy.arrivals() == ["data", "head", "medium", "tail", "quick"]
     assert "Running tutorials/medium.py (3 of 4 pages left)" in log

@@ -1,4 +1,5 @@
-// The worked example's numbers, from the engine. docs/_hooks/stepper_steps.py names them.
+// The worked example's numbers, from the engine.
+// docs/_hooks/rendering/stepper_steps.py names them.
 
 import { Sigmoid } from "../engine/activations.js";
 import { Linear } from "../engine/linear.js";

@@ -1,6 +1,6 @@
 """The worked example's network as SVG, with a place for each value and gradient."""
 
-from stepper_steps import UNITS, written
+from rendering.stepper_steps import UNITS, written
 
 WIDTH, HEIGHT = 430, 272
 CELL = 48

@@ -19,8 +19,6 @@ import psutil
 from mkdocs_jupyter.convert import nb2html
 from PIL import Image
 
-from processes import kill_descendants
-
 _started_cells: list[Any] = []
 
 
@@ -49,7 +47,9 @@ def _end_with(build: int) -> None:
     """For a build that is killed outright, and so cannot stop its pages."""
     with contextlib.suppress(psutil.NoSuchProcess):
         psutil.Process(build).wait()
-    kill_descendants(psutil.Process())
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            child.kill()
     os._exit(1)
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from mkdocs.livereload import LiveReloadServer
 
-from reloading import Reloader
-from runs import Outcome, Run, join
-from scheduler import OPENED, POLL_SECONDS, Scheduler
-from sources import Source
+from running.reloading import Reloader
+from running.runs import Outcome, Run, join
+from running.scheduler import OPENED, POLL_SECONDS, Scheduler
+from running.sources import Source
 
 log = logging.getLogger("mkdocs.hooks.preview")
 

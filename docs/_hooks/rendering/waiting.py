@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from mkdocs.utils import get_relative_url
 
-from compose import below_title, fence, quoted_runs
-from runs import Run
+from rendering.compose import below_title, fence, quoted_runs
+from running.runs import Run
 
 # Around a part of a page whose scripts fetch the files of the run that it names.
 LIVE = re.compile(r"(?s)<!-- live: (\S+) -->\n(.*?)<!-- /live -->\n")

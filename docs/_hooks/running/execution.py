@@ -7,12 +7,12 @@ import tempfile
 import time
 from pathlib import Path, PurePosixPath
 
-import processes
-from runs import Failure
-from sources import Source
+from running import processes
+from running.runs import Failure
+from running.sources import Source
 
 WORKER = Path(__file__).resolve().with_name("worker.py")
-KERNEL_FOLDER = WORKER.with_name("kernel")
+KERNEL_FOLDER = WORKER.parent.with_name("kernel")
 # The thread count changes rounding, so it must not follow the number of workers.
 ONE_THREAD = {
     "MKL_NUM_THREADS": "1",

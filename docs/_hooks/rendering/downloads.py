@@ -19,10 +19,17 @@ from mkdocs.utils import get_relative_url
 import installing
 import source
 import stepper
-import waiting
-from answers import notebook, without_solutions
-from compose import SAMPLE_BANNER, Output, below_title, fill, page_markdown, quoted_runs
-from runs import Cell, Run
+from rendering import waiting
+from rendering.answers import notebook, without_solutions
+from rendering.compose import (
+    SAMPLE_BANNER,
+    Output,
+    below_title,
+    fill,
+    page_markdown,
+    quoted_runs,
+)
+from running.runs import Cell, Run
 
 ADMONITION = re.compile(r'(?m)^(\?\?\?|!!!) \w+ "(.+)"((?:\n+    .*)*)')
 API_LINK = re.compile(r"\[([^\]]+)\]\[scratchdl[\w.]*\]")

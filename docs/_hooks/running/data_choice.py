@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_dir
 
-import processes
+from running import processes
 
 log = logging.getLogger("mkdocs.hooks.data")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from mkdocs.exceptions import PluginError
 
-from runs import Run, join
-from scheduler import POLL_SECONDS, Scheduler
-from sources import Source
+from running.runs import Run, join
+from running.scheduler import POLL_SECONDS, Scheduler
+from running.sources import Source
 
 
 def run_all(sources: dict[str, Source], cache: Path) -> tuple[dict[str, Run], bool]:

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from sources import Source
+from running.sources import Source
 
 # Rough seconds on one core. They only set the order, so a stale one costs only time.
 SECONDS = {

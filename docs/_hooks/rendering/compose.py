@@ -9,7 +9,7 @@ from typing import Any
 from mkdocs.exceptions import PluginError
 from mkdocs.utils import get_relative_url
 
-from runs import Run
+from running.runs import Run
 
 PLACEHOLDER = re.compile(r"\{\{ (?:([\w-]+)\.)?(\w+) \}\}")
 RESULTS_TABLE = "{{ results_table }}"

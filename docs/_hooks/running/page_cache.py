@@ -14,8 +14,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from execution import KERNEL_FOLDER, WORKER
-from runs import Outcome, read_outcome
+from running.execution import KERNEL_FOLDER, WORKER
+from running.runs import Outcome, read_outcome
 
 LIBRARIES = (
     "matplotlib",

@@ -5,13 +5,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from capacity import worker_count
-from data_choice import DataChoice
-from execution import Execution
-from ordering import chain_seconds
-from page_cache import Shelf, cache_key, shared_digest
-from runs import Outcome
-from sources import Source
+from running.capacity import worker_count
+from running.data_choice import DataChoice
+from running.execution import Execution
+from running.ordering import chain_seconds
+from running.page_cache import Shelf, cache_key, shared_digest
+from running.runs import Outcome
+from running.sources import Source
 
 log = logging.getLogger("mkdocs.hooks.scheduler")
 

@@ -23,12 +23,8 @@ def end(process: subprocess.Popen[bytes]) -> None:
         with contextlib.suppress(psutil.NoSuchProcess):
             parent = psutil.Process(process.pid)
             parent.suspend()  # or it could start a kernel after we have looked
-            kill_descendants(parent)
+            for child in parent.children(recursive=True):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    child.kill()
         process.kill()
     process.wait()
-
-
-def kill_descendants(parent: psutil.Process) -> None:
-    for child in parent.children(recursive=True):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            child.kill()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sources import Source
+from running.sources import Source
 
 log = logging.getLogger("mkdocs.hooks.runs")
 

@@ -5,7 +5,7 @@ import re
 
 from nbformat import NotebookNode, v4
 
-from runs import Cell
+from running.runs import Cell
 
 SOLUTION_PROSE = re.compile(r"(?m)^\?\?\?\+? success\b.*(?:\n+    .*)*")
 PROMPT = "# Your answer"

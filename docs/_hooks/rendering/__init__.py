@@ -1,0 +1,1 @@
+"""What the hooks write: pages, notebooks and scripts, and the worked example."""
