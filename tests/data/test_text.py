@@ -1,4 +1,5 @@
 import hashlib
+import string
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -117,6 +118,12 @@ def test_a_wrong_download_leaves_nothing_and_the_sample_works(
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
     monkeypatch.setenv("SCRATCHDL_SAMPLE", "1")
     assert " the " in sd.load_shakespeare(tmp_path)
+
+
+def test_the_sample_has_the_letters_that_pages_ask_for_by_name():
+    text = sd.load_shakespeare(sample=True)
+    assert set(string.ascii_letters) <= set(text)
+    assert set(string.ascii_lowercase + "T \n") <= set(text[:20_000])  # as some cut it
 
 
 @pytest.mark.slow

@@ -73,7 +73,8 @@ def test_the_wheel_holds_the_package_alone_and_needs_no_docs_tools(distributions
         for path in (ROOT / "scratchdl").rglob("*.*")
         if path.suffix != ".pyc"
     }
-    assert {"scratchdl/py.typed", "scratchdl/data/sample/MNIST.npz"} <= set(names)
+    data = "py.typed", "data/sample/MNIST.npz", "data/sample/help.txt"
+    assert {f"scratchdl/{name}" for name in data} <= set(names)
     assert distributions["wheel"].stat().st_size < 2_000_000
     required = re.findall(r"(?m)^Requires-Dist: ([^;\n]+)$", metadata)
     assert any(name.startswith("torch") for name in required)

@@ -1,6 +1,7 @@
 """Loading Tiny Shakespeare."""
 
 import hashlib
+from importlib.resources import files
 from pathlib import Path
 
 from scratchdl.data.readers.download import Wanted, download
@@ -22,9 +23,8 @@ def load_shakespeare(root: Root = None, *, sample: bool | None = None) -> str:
     Args:
         root: The folder that holds, or will hold, `TinyShakespeare/input.txt`. The
             default is `SCRATCHDL_DATA`, or else your cache folder.
-        sample: Use a stand-in that needs no download: the English of Python's own
-            `help()`, which differs a little between versions. The default is whether
-            `SCRATCHDL_SAMPLE` is `1`.
+        sample: Use a stand-in that needs no download: a fixed copy of the English of
+            Python's own `help()`. The default is whether `SCRATCHDL_SAMPLE` is `1`.
 
     Returns:
         1,115,394 characters, 65 different, for [`Text`][scratchdl.Text].
@@ -37,7 +37,7 @@ def load_shakespeare(root: Root = None, *, sample: bool | None = None) -> str:
         200000
     """
     if wants_sample(sample):
-        return _sample()
+        return (files("scratchdl.data") / "sample" / "help.txt").read_text("ascii")
     path = root_folder(root) / FOLDER / NAME
     if not path.exists():
         download(Wanted(TITLE, FOLDER, SOURCES, {NAME: _read}), path.parent)
@@ -61,11 +61,3 @@ def _read(path: Path) -> str:
         f"is truncated, changed, or is not {TITLE}: its checksum is wrong. For a text "
         "of your own, give sd.Text the file's contents"
     )
-
-
-def _sample() -> str:
-    from pydoc_data.topics import topics
-
-    text = "\n".join(topics.values()).encode("ascii", "ignore").decode()
-    lines = (" ".join(line.split()) for line in text.splitlines())
-    return "\n".join(line for line in lines if any(map(str.isalpha, line)))[:200_000]
