@@ -30,7 +30,7 @@ def program(name):
 
 
 @pytest.fixture
-def firefox():
+def firefox(tmp_path):
     options = webdriver.FirefoxOptions()
     options.binary_location = program("firefox-esr")
     options.add_argument("-headless")
@@ -38,7 +38,9 @@ def firefox():
         "network.dns.disabled", True
     )  # so it reaches only our server
     options.set_preference("network.proxy.type", 0)
-    service = webdriver.FirefoxService(program("geckodriver"))
+    # As root it refuses a home that is another user's, as in a GitHub container job.
+    settings = os.environ | {"HOME": str(tmp_path)}
+    service = webdriver.FirefoxService(program("geckodriver"), env=settings)
     with webdriver.Firefox(options, service) as driver:
         yield driver
 
