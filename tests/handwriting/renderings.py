@@ -5,9 +5,9 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
-from skimage.morphology import skeletonize
 
 SIDE = 280
+CLOCKWISE = (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)
 
 
 def _coverage(digit, side=SIDE):
@@ -38,7 +38,19 @@ def _saved(image, kind, **options):
 
 
 def _centre_line(coverage):
-    return skeletonize(ndimage.gaussian_filter(coverage, 3) > 0.35)
+    """Zhang and Suen's thinning: peel the ink from opposite sides in turn."""
+    ink, before = np.pad(ndimage.gaussian_filter(coverage, 3) > 0.35, 1), None
+    while ink.sum() != before:
+        before = ink.sum()
+        for side in (1, -1):
+            y, x = ink.nonzero()
+            ring = np.array([ink[y + side * dy, x + side * dx] for dy, dx in CLOCKWISE])
+            north, east, south, west = ring[::2]
+            is_edge = ~(east & south & (north | west)) & (ring.sum(0) <= 6)
+            is_link = (ring & ~np.roll(ring, 1, axis=0)).sum(0) != 1
+            is_tip = ring.sum(0) < 2
+            ink[y, x] = ~is_edge | is_link | is_tip
+    return ink[1:-1, 1:-1]
 
 
 def ruled_paper(rng, shape, *, squared, colour=(150, 175, 215)):
