@@ -5,11 +5,11 @@ between, such as a loop that leaves `images` as its short last batch.
 """
 
 import ast
-import symtable
 
 import jupytext
 import pytest
 
+from scratchdl.course.grading.scopes import scope_of
 from tests.site.project import DOCS, EXECUTED
 
 
@@ -25,7 +25,7 @@ def globals_read(scope):
 def needed_and_bound(cell):
     needed, bound = set(), set()
     for statement in ast.parse(cell).body:
-        scope = symtable.symtable(ast.unparse(statement), "cell", "exec")
+        scope = scope_of(ast.unparse(statement))
         binds = {
             symbol.get_name() for symbol in scope.get_symbols() if symbol.is_local()
         }
@@ -46,6 +46,13 @@ def clashes(cells):
 def test_a_loop_that_takes_over_an_earlier_name_is_found():
     cells = ["X = f()", "def g(): return X", "for X, y in f(): print(y)", "y = 1"]
     assert clashes(cells) == {"X"}
+
+
+@pytest.mark.parametrize(
+    "form", ["[y for X in Z]", "{y for X in Z}", "{X: y for X in Z}"]
+)
+def test_a_comprehension_reads_names_but_takes_over_none(form):
+    assert clashes(["print(X)", form, "y = Z = 1"]) == {"y", "Z"}
 
 
 @pytest.mark.parametrize("page", EXECUTED)

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from symtable import SymbolTable, symtable
+from symtable import SymbolTable
 
 from IPython.core.inputtransformer2 import TransformerManager
+
+from scratchdl.course.grading.scopes import scope_of
 
 WRAPPING_MAGIC = re.compile(r"(?m)^%%(time|capture)\b.*")
 # Where a top-level statement surely starts, for a cell that Python cannot parse.
@@ -62,7 +64,7 @@ def _parse(source: str) -> list[Statement]:
 
 def _statement(node: ast.stmt) -> Statement:
     source = ast.unparse(node)
-    scope = symtable(source, "cell", "exec")
+    scope = scope_of(source)
     parts = list(_run_at_once(node))
     stores = [p for p in parts if isinstance(getattr(p, "ctx", None), ast.Store)]
     calls = [p.value for p in parts if isinstance(p, ast.Expr)]
