@@ -24,6 +24,8 @@ _started_cells: list[Any] = []
 
 def note_cell(cell: Any, **_: Any) -> None:
     """nbclient calls this before each code cell, and then fills in its outputs."""
+    # The page has been read. In the kernel's folder it could be listed or imported.
+    Path(sys.argv[1]).unlink(missing_ok=True)
     _started_cells.append(cell)
 
 
