@@ -19,13 +19,13 @@ import psutil
 from mkdocs_jupyter.convert import nb2html
 from PIL import Image
 
-from processes import kill_descendants
-
 _started_cells: list[Any] = []
 
 
 def note_cell(cell: Any, **_: Any) -> None:
     """nbclient calls this before each code cell, and then fills in its outputs."""
+    # The page has been read. In the kernel's folder it could be listed or imported.
+    Path(sys.argv[1]).unlink(missing_ok=True)
     _started_cells.append(cell)
 
 
@@ -49,7 +49,9 @@ def _end_with(build: int) -> None:
     """For a build that is killed outright, and so cannot stop its pages."""
     with contextlib.suppress(psutil.NoSuchProcess):
         psutil.Process(build).wait()
-    kill_descendants(psutil.Process())
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            child.kill()
     os._exit(1)
 
 
