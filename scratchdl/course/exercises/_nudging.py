@@ -1,28 +1,21 @@
-"""Noticing that a gradient was measured by finite differences, and not derived.
-
-Such an answer does the same sums on nearly the same numbers, and lives on the gap
-between them. So it is run with those gaps closed. A derived gradient then moves a
-little, but a measured one becomes exactly zero.
-"""
+"""Noticing a finite difference, which vanishes if near numbers are taken as equal."""
 
 from collections.abc import Sequence
+from math import isclose
 from typing import Any
 
 import torch
-from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from scratchdl.course.exercises._values import Case, Function, attempt, parts, tensors_in
+from scratchdl.course.exercises._values import Case, Function, attempt, parts
 
-NEAR = 0.05  # as a share of the largest entry
-MOST_ENTRIES, MOST_KEPT = 1000, 64  # these bound the cost of an operation
-MOST_CLOSED = 20_000  # or a loop that counts in a tensor would never end
+NEAR = 0.05  # as a share of a number's size
 
 
 def nudged(answer: Function, cases: Sequence[Case], expected: Sequence[Any]) -> bool:
     if any(callable(value) for case in cases for value in case):
         return False  # an unknown function's slope can only be measured
-    vanished: dict[int, list[Tensor]] = {}
+    vanished: dict[int, list[torch.Tensor]] = {}
     for case, wanted in zip(cases, expected, strict=True):
         with _ClosingGaps():
             result = attempt(answer, case)
@@ -34,38 +27,15 @@ def nudged(answer: Function, cases: Sequence[Case], expected: Sequence[Any]) -> 
 
 
 class _ClosingGaps(TorchFunctionMode):
-    """An operation whose result is near to an earlier one gives the earlier one."""
-
-    def __init__(self) -> None:
-        self.earlier: dict[tuple[Any, ...], Tensor] = {}
-        self.closed = 0
+    last = 0.0  # the latest number that was taken out of a tensor
 
     def __torch_function__(
         self, func: Function, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = func(*args, **(kwargs or {}))
-        if self.closed == MOST_CLOSED or not _is_new_and_small(result, args):
-            return result
-        key = func, result.shape, result.dtype
-        entries = result.detach().reshape(1, -1)
-        kept = self.earlier.get(key, entries[:0])
-        near = kept[(kept - entries).abs().amax(dim=1) < NEAR * entries.abs().max()]
-        if len(near):
-            self.closed += 1
-            return near[0].reshape(result.shape)
-        self.earlier[key] = torch.cat([kept, entries])[:MOST_KEPT]
+        if func is torch.Tensor.sub:
+            return result * (result.abs() >= NEAR * args[0].abs())
+        if isinstance(result, float):
+            is_near = isclose(result, self.last, rel_tol=NEAR)
+            result = self.last = self.last if is_near else result
         return result
-
-
-def _is_new_and_small(result: Any, arguments: Any) -> bool:
-    """A view, or a tensor changed in place, must stay itself for writes to reach it."""
-    return (
-        isinstance(result, Tensor)
-        and result.is_floating_point()
-        and 0 < result.numel() <= MOST_ENTRIES
-        and not any(_share_memory(result, given) for given in tensors_in(arguments))
-    )
-
-
-def _share_memory(a: Tensor, b: Tensor) -> bool:
-    return a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr()
