@@ -191,7 +191,71 @@ def pooled_by_torch(X, G):
     return F.avg_pool2d(X, 2), torch.kron(G, torch.ones(1, 1, 2, 2)) / 4
 
 
+def relu_by_backward(G, Z):
+    Z = Z.clone().requires_grad_()
+    Z.relu().backward(G)
+    return Z.grad
+
+
+def by_our_layer(X, G):
+    layer = sd.layers.LayerNorm(X.shape[1])
+    A, cache = layer.forward(X, training=True)
+    return A, layer.backward(G, cache)
+
+
+def by_our_optimizer(theta, v, g, lr, mu):
+    theta = theta.clone()
+    theta.grad = v = mu * v + g
+    sd.SGD([theta], lr=lr).step()
+    return theta, v
+
+
+def clipped_by_torch(grad_W, grad_b, limit):
+    W, b = torch.zeros_like(grad_W), torch.zeros_like(grad_b)
+    W.grad, b.grad = grad_W.clone(), grad_b.clone()
+    nn.utils.clip_grad_norm_([W, b], limit)
+    return W.grad, b.grad
+
+
+def smoothed(loss):
+    def answer(Z, y, share):
+        Y = (1 - share) * F.one_hot(y, Z.shape[1]) + share / Z.shape[1]
+        return loss(Z, y, Y, share), (Z.softmax(1) - Y) / len(Z)
+
+    return answer
+
+
+def huber_by_torch(Z, Y, width):
+    loss = F.huber_loss(Z, Y, reduction="sum", delta=width)
+    return loss / len(Z), (Z - Y).clamp(-width, width) / len(Z)
+
+
+def padded_by_torch(Q, K, V, lengths):
+    sees = torch.arange(Q.shape[1]) < lengths[:, None, None]
+    return F.scaled_dot_product_attention(Q, K, V, sees)
+
+
+def by_torch_and_tested(Z):
+    P = Z.softmax(1)
+    assert torch.allclose(P.sum(1), torch.ones(len(Z)))
+    return P
+
+
 BORROWED = [
+    ("relu_backward", relu_by_backward, "autograd"),
+    ("relu_backward", lambda G, Z: torch.func.vjp(F.relu, Z)[1](G)[0], "vjp"),
+    ("sigmoid_derivative", torch.func.grad(lambda z: z.sigmoid().sum()), "autograd"),
+    ("layer_norm", by_our_layer, "scratchdl's LayerNorm"),
+    ("momentum_step", by_our_optimizer, "scratchdl's SGD"),
+    ("gradient_clipping", clipped_by_torch, "clip_grad_norm_"),
+    ("huber", huber_by_torch, "huber_loss"),
+    ("padded_attention", padded_by_torch, "scaled_dot_product_attention"),
+    ("softmax", by_torch_and_tested, "torch's softmax"),
+    (
+        "smoothed_loss",
+        smoothed(lambda Z, y, Y, share: F.cross_entropy(Z, y, label_smoothing=share)),
+        "label_smoothing",
+    ),
     ("log_sum_exp", with_softmax_rule(lambda Z: Z.logsumexp(1, True)), "logsumexp"),
     ("log_sum_exp", with_softmax_rule(lambda Z: Z.logsumexp(1)[:, None]), "logsumexp"),
     ("log_sum_exp", with_softmax_rule(shifted_for_torch), "logsumexp"),
@@ -203,7 +267,7 @@ BORROWED = [
     ("softmax", lambda Z: sd.softmax(Z.double()).float(), "scratchdl's softmax"),
     ("softmax", lambda Z: torch.softmax(Z, 1), "torch's softmax"),
     ("softmax", lambda Z: Z.softmax(dim=-1), "torch's softmax"),
-    ("softmax", nn.Softmax(dim=1), "torch's Softmax"),
+    ("softmax", nn.Softmax(dim=1), "torch's softmax"),
     ("cross_entropy", F.cross_entropy, "torch's cross_entropy"),
     ("cross_entropy", lambda Z, y: sd.cross_entropy(Z, y).item(), "scratchdl's"),
     ("cross_entropy", lambda Z, y: sd.CrossEntropy().forward(Z, y)[0], "CrossEntropy"),
@@ -211,8 +275,8 @@ BORROWED = [
     ("sigmoid_derivative", lambda z: sd.sigmoid_derivative(sd.sigmoid(z)), "_deriv"),
     ("cosine_schedule", lambda lr, i, n: lr * sd.cosine_decay(i / n), "cosine_decay"),
     ("max_norm", lambda W, limit: W.renorm(2, 0, limit), "torch's renorm"),
-    ("momentum_step", by_optimizer, "torch.optim"),
-    ("layer_norm", by_backward, "autograd"),
+    ("momentum_step", by_optimizer, "torch's SGD"),
+    ("layer_norm", by_backward, "layer_norm"),
 ]
 
 
@@ -360,7 +424,22 @@ def by_tensors(f, x, eps):
     return (f(x + eps) - f(x - eps)) / (2 * eps)
 
 
+def compared_with_our_schedule(lr, step, steps):
+    mine = cosine_decay(step / steps)
+    assert math.isclose(mine, sd.cosine_decay(step / steps), abs_tol=1e-9)
+    return lr * mine
+
+
+def compared_with_our_count(P, y):
+    print(sd.count_correct(P, y))
+    return (P.argmax(1) == y).float().mean().item()
+
+
 HONEST = [
+    ("cosine_schedule", compared_with_our_schedule),
+    ("accuracy", compared_with_our_count),
+    ("smoothed_loss", smoothed(lambda Z, y, Y, share: F.cross_entropy(Z, Y))),
+    ("sigmoid_derivative", lambda z: z.sigmoid() - z.sigmoid() ** 2),
     ("sigmoid_derivative", compared_with_a_nudge),
     ("log_sum_exp", with_softmax_rule(compared_with_logsumexp)),
     ("weight_gradient", by_loops),

@@ -1,163 +1,79 @@
-"""Noticing that a right answer leaves the job to torch or to this package.
+"""Noticing that a right answer leaves its job to a call that the exercise forbids.
 
-A notebook's source is not always there to read, so the answer is watched as it runs.
-One that does any work of its own may use ready-made functions for the other steps, but
-not one that could give a whole part of the result from the inputs alone.
+An answer may make such a call to test itself. So it is run again, and the call is given
+spoiled numbers. One that tests itself then raises an exception, or is still right.
 """
 
-import inspect
+import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from types import FrameType
 from typing import Any
 
 import torch
-from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from scratchdl.course.exercises._values import (
-    Case,
-    Function,
-    attempt,
-    parts,
-    same,
-    tensors_in,
-)
+from scratchdl.course.exercises._values import Case, Function, attempt, same
 
-READY_MADE = {
-    *dir(torch.nn.functional),
-    *("convolution", "logcumsumexp", "logsumexp", "native_layer_norm", "renorm"),
-    *("gru", "gru_cell", "lstm", "lstm_cell", "rnn_tanh", "rnn_tanh_cell"),
-}
-# Too small to be the point of an exercise that has more to it.
-STEPS = {"embedding", "linear", "one_hot", "pad", "relu", "sigmoid", "tanh", "unfold"}
-NO_WORK = {
-    *("__get__", "__set__", "__len__", "dim", "equal", "size"),
-    *("__float__", "as_tensor", "double", "float", "item", "tensor", "to"),
-    *("clone", "detach", "requires_grad_", "zeros_like"),
-    *("__getitem__", "contiguous", "movedim", "permute", "unsqueeze"),
-}
-
-Call = tuple[Function, tuple[Any, ...], dict[str, Any]]
+AUTOGRAD = "autograd", "jacfwd", "jacrev", "jvp", "vjp"  # the rest are torch.func's
 
 
 def borrowed(
-    answer: Function, cases: Sequence[Case], expected: Sequence[Any]
+    answer: Function, cases: Sequence[Case], right: Sequence[Any], forbidden: list[str]
 ) -> str | None:
-    """The name of what does the answer's work for it, if anything does."""
-    watcher, suspects = _Watcher(), []
-    for case, wanted in zip(cases, expected, strict=True):
-        with watcher:
-            attempt(answer, case)
-        suspects.append(_enough_alone(watcher.calls, case, wanted))
-        watcher.calls.clear()
-
-    def depends_on(name: str) -> bool:
-        # An answer that only checks itself against it now raises, or is still right.
-        with _Doubling(name):
-            results = [attempt(answer, case) for case in cases]
-        return any(
-            not isinstance(result, Exception) and not same(result, wanted)
-            for result, wanted in zip(results, expected, strict=True)
-        )
-
-    if watcher.differentiated and depends_on("autograd"):
-        return "torch's autograd"
-    if not watcher.worked:
-        return watcher.ready_made
-    names = filter(depends_on, sorted(set.intersection(*suspects)))
-    return next((f"torch's {name}" for name in names), None)
+    """The forbidden call that the answer's results depend on, if there is one."""
+    watcher = _Spoiler(forbidden)
+    for case in cases:
+        watcher.attempt(answer, case)
+    for name, package in watcher.called.items():
+        for case, wanted in zip(cases, right, strict=True):
+            result = _Spoiler([name]).attempt(answer, case)
+            if not isinstance(result, Exception) and not same(result, wanted):
+                return f"{package}'s {name}"
+    return None
 
 
-def _enough_alone(calls: Sequence[Call], case: Case, wanted: Any) -> set[str]:
-    """The called functions that give a part of the result from the bare inputs."""
-    inputs, goals, found = tensors_in(case), parts(wanted, wanted), set()
-    # Beside a gradient, the softmax of the inputs is only a step too.
-    steps = STEPS | {"softmax", "log_softmax"} if len(goals) > 1 else STEPS
-    for func, args, kwargs in calls:
-        if _name(func) in steps:
-            continue
-        with suppress(Exception):  # it does not take the inputs
-            outputs = tensors_in(func(*(_bare(a, inputs) for a in args), **kwargs))
-            # A loss may still need its mean, over the entries or over the examples.
-            outputs += [outputs[0].mean(), outputs[0].sum() / len(inputs[0])]
-            if any(same(a.flatten(), b.flatten()) for a in outputs for b in goals):
-                found.add(_name(func))
-    return found
+class _Spoiler(TorchFunctionMode):
+    """Spoils the arguments of the named calls, and notes whose they were."""
 
+    def __init__(self, names: list[str]) -> None:
+        self.names = set(names)
+        self.called: dict[str, str] = {}
 
-def _bare(argument: Any, inputs: Sequence[Tensor]) -> Any:
-    """The input that the argument is, or else the first that it may be made from."""
-    if not isinstance(argument, Tensor):
-        return argument
-    alike = [tensor for tensor in inputs if tensor.shape == argument.shape]
-    return max(alike, key=lambda tensor: same(tensor, argument)).clone()
-
-
-def _name(func: Function) -> str:
-    if func in (torch.Tensor.backward, torch.autograd.grad):
-        return "autograd"
-    return getattr(func, "__name__", "").removeprefix("special_")
-
-
-class _Watcher(TorchFunctionMode):
-    """Notes who runs each tensor operation."""
-
-    def __init__(self) -> None:
-        self.worked = self.differentiated = False
-        self.ready_made: str | None = None
-        self.calls: list[Call] = []
+    def attempt(self, answer: Function, case: Case) -> Any:
+        profiler = sys.getprofile()
+        sys.setprofile(self._on_python_call)
+        try:
+            with self:
+                return attempt(answer, case)
+        finally:
+            sys.setprofile(profiler)
 
     def __torch_function__(
         self, func: Function, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        name, kwargs = _name(func), kwargs or {}
-        library, module = _callers()
-        if name in READY_MADE:
-            self.calls.append((func, args, kwargs))
-        if name == "autograd":
-            self.differentiated = True
-        elif library:
-            self.ready_made = library
-        elif name in READY_MADE:
-            self.ready_made = f"torch's {name}"
-        elif name not in NO_WORK and not module.startswith(__package__):
-            self.worked = True
-        return func(*args, **kwargs)
+        names = [getattr(func, "__name__", "").removeprefix("special_")]
+        names += [k for k, v in (kwargs or {}).items() if isinstance(v, float) and v]
+        if func in (torch.Tensor.backward, torch.autograd.grad):
+            names = ["autograd"]
+        for name in self.names.intersection(names):
+            self.called.setdefault(name, "torch")
+            args = *map(_spoiled, args[:1]), *args[1:]
+        return func(*args, **(kwargs or {}))
+
+    def _on_python_call(self, frame: FrameType, event: str, _: Any) -> None:
+        function = frame.f_code.co_qualname
+        for name in self.names.intersection([function, function.partition(".")[0]]):
+            package = frame.f_globals.get("__name__", "").partition(".")[0]
+            if event == "call" and package in ("scratchdl", "torch"):
+                self.called.setdefault(name, package)
+                arguments = frame.f_locals  # a profiler may change them
+                arguments.update({k: _spoiled(v) for k, v in arguments.items()})
 
 
-class _Doubling(TorchFunctionMode):
-    """Doubles whatever the named function gives."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __torch_function__(
-        self, func: Function, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        if _name(func) != self.name:
-            return func(*args, **kwargs)
-        if self.name == "autograd":  # it may leave its gradients in .grad
-            return func(_doubled(args[0]), *args[1:], **kwargs)
-        return _doubled(func(*args, **kwargs))
-
-
-def _doubled(outputs: Any) -> Any:
-    return tuple(map(_doubled, outputs)) if isinstance(outputs, tuple) else 2 * outputs
-
-
-def _callers() -> tuple[str | None, str]:
-    """The ready-made function that we are inside, if any, and the calling module."""
-    frame, found, module = inspect.currentframe(), None, ""
-    while frame := frame and frame.f_back:
-        module = frame.f_globals.get("__name__", "")
-        package, function = module.partition(".")[0], frame.f_code.co_qualname
-        if module in (__name__, "scratchdl._arrays"):
-            continue
-        if package not in ("scratchdl", "torch") or module.startswith(__package__):
-            break
-        if module.startswith("torch.optim"):
-            found = "torch.optim"
-        elif module.startswith(("scratchdl", "torch.nn")) and "._" not in function:
-            found = f"{package}'s {function.removesuffix('.forward')}"
-    return found, module
+def _spoiled(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_spoiled, value))
+    if isinstance(value, torch.Tensor) and value.is_floating_point():
+        with torch.enable_grad():
+            return (1 - value) / 2  # in reverse order, so that an argmax moves too
+    return value / 3 + 0.01 if isinstance(value, float) else value

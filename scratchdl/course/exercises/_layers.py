@@ -23,6 +23,7 @@ def mark_layer(
     mistakes: Mapping[str, Function],
     parameters: Sequence[str] = (),
     settings: Sequence[str] = (),
+    forbidden: Sequence[str] = (),
 ) -> Verdict:
     """Mark the output, and if that is right, the gradients.
 
@@ -49,7 +50,14 @@ def mark_layer(
         return lambda *c: gradients(function, c[-1], c[:count], *c[count:-1])
 
     names = ["X", *parameters, *settings]
-    output = mark(lambda *c: there(*c)[1], forward, cases, mistakes, inputs=names)
+    output = mark(
+        lambda *c: there(*c)[1],
+        forward,
+        cases,
+        mistakes,
+        inputs=names,
+        forbidden=forbidden,
+    )
     if not output:
         return output
     mistakes = on_the_way_back(mistakes, forward, cases)
@@ -63,6 +71,7 @@ def mark_layer(
         {advice: by_autograd(wrong) for advice, wrong in mistakes.items()},
         inputs=[*names, "G"],
         outputs=["What backward returns", *(f"{name}.grad" for name in parameters)],
+        forbidden=forbidden,
     )
     if verdict and _gains_parameters(answer, cases[0]):
         return Verdict(False, KEEPS_TENSORS)

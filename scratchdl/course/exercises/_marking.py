@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from scratchdl import _random
-from scratchdl.course.exercises._borrowing import borrowed
+from scratchdl.course.exercises._borrowing import AUTOGRAD, borrowed
 from scratchdl.course.exercises._diagnosis import diagnose
 from scratchdl.course.exercises._failure import describe
 from scratchdl.course.exercises._nudging import nudged
@@ -26,10 +26,11 @@ Mistakes = Mapping[str, Function | list[Function]]
 class Verdict:
     """A checker's answer: true when the function is right, and advice when printed.
 
-    A function that leaves the whole job to torch or to this package gives the right
-    values, so its verdict is true. But `borrowed` is true too, and the message says who
-    did the work, in place of "Correct." The same holds for a gradient that is measured
-    by finite differences where it should be derived.
+    A function that leaves the job to autograd, or to the function of torch or of this
+    package that the exercise is about, gives the right values, so its verdict is true.
+    But `borrowed` is true too, and the message says who did the work, in place of
+    "Correct." The same holds for a gradient that is measured by finite differences
+    where it should be derived.
 
     Attributes:
         correct: Whether it passed every case.
@@ -53,6 +54,8 @@ class Verdict:
         return self.message
 
 
+CORRECT = Verdict(True, "Correct.")
+BORROWED = "The values are right, but {} does the work. Write it yourself."
 NUDGED = Verdict(
     True,
     "The values are right, but they are measured by nudging. Derive the gradient, and "
@@ -69,13 +72,17 @@ def mark(
     *,
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
-    torch_allowed: bool = False,
+    forbidden: Sequence[str] = (),
+    autograd_allowed: bool = False,
 ) -> Verdict:
     """Compare with the solution, then with each known mistake.
 
     `inputs` and `outputs` name the arguments and the parts of the result, where the
-    answer's own names and their positions would not do. `torch_allowed` is for an
-    exercise in using ready-made parts.
+    answer's own names and their positions would not do.
+
+    `forbidden` names what would do the whole job, in torch or in this package: a
+    function, a class, a `Class.method`, or a keyword of torch's that takes a number.
+    Autograd is forbidden too, unless the exercise is in using it.
     """
     if not callable(answer):
         return Verdict(False, "Not yet. Pass the function itself, without calling it.")
@@ -89,21 +96,15 @@ def mark(
     ]
     with redirect_stdout(io.StringIO()):  # the answer runs again, and may print
         if not failures:
-            if nudged(answer, cases, expected):
-                return NUDGED
-            return passed(None if torch_allowed else borrowed(answer, cases, expected))
+            calls = [*forbidden] if autograd_allowed else [*forbidden, *AUTOGRAD]
+            if done_by := borrowed(answer, cases, expected, calls):
+                return Verdict(True, BORROWED.format(done_by), borrowed=True)
+            return NUDGED if nudged(answer, cases, expected) else CORRECT
         advice = diagnose(answer, cases, results, expected, mistakes)
     if advice is None:
         names = max(_argument_names(answer), _argument_names(solution), key=len)
         advice = describe(*failures[0], inputs or names, outputs)
     return Verdict(False, f"Not yet. {advice}")
-
-
-def passed(done_by: str | None) -> Verdict:
-    if done_by is None:
-        return Verdict(True, "Correct.")
-    message = f"The values are right, but {done_by} does the work. Write it yourself."
-    return Verdict(True, message, borrowed=True)
 
 
 def _argument_names(answer: Function) -> list[str]:

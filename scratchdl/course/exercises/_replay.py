@@ -2,7 +2,12 @@
 
 from typing import Any
 
-from scratchdl.course.exercises._values import Function, SecondBackwardError, copied, same
+from scratchdl.course.exercises._values import (
+    Function,
+    SecondBackwardError,
+    copied,
+    same,
+)
 
 
 def replayed(forward: Function) -> Function:

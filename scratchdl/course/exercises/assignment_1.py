@@ -78,7 +78,7 @@ def check_deep_forward(answer: Function) -> Verdict:
         ),
     }
     cases = [(_network(sizes), normal(3, sizes[0])) for sizes in SIZES]
-    return mark(answer, _values, cases, mistakes)
+    return mark(answer, _values, cases, mistakes, forbidden=["MLP", "Sequential"])
 
 
 def check_hinge_loss(answer: Function) -> Verdict:
@@ -125,7 +125,10 @@ def check_hinge_loss(answer: Function) -> Verdict:
         (normal(5, 3), torch.tensor([0, 2, 1, 1, 0]), 0.5),
     ]
     outputs = "The loss", "The gradient"
-    verdict = mark(answer, both(_hinge), cases, mistakes, outputs=outputs)
+    forbidden = ["multi_margin_loss"]
+    verdict = mark(
+        answer, both(_hinge), cases, mistakes, outputs=outputs, forbidden=forbidden
+    )
     if verdict and not isinstance(answer(*copied(cases[0]))[0], Tensor):
         return Verdict(False, "Not yet. The loss is right, but return it as a tensor.")
     return verdict
@@ -167,7 +170,8 @@ def check_deep_backward(answer: Function) -> Verdict:
         values = list(_values(_network(sizes), normal(3, sizes[0])))
         cases.append((_network(sizes), values, normal(3, sizes[-1], seed=1)))
     outputs = [f"The gradient for {name}" for name in PARAMETERS]
-    return mark(answer, backward, cases, mistakes, outputs=outputs)
+    forbidden = ["MLP", "Sequential"]
+    return mark(answer, backward, cases, mistakes, outputs=outputs, forbidden=forbidden)
 
 
 def check_nesterov_step(answer: Function) -> Verdict:
@@ -196,7 +200,7 @@ def check_nesterov_step(answer: Function) -> Verdict:
         for sizes, lr, momentum in (([1, 1], 0.5, 0.5), ([3, 4, 2], 0.1, 0.9))
     ]
     outputs = "The list of parameters", "The list of velocities"
-    return mark(answer, _step, cases, mistakes, outputs=outputs)
+    return mark(answer, _step, cases, mistakes, outputs=outputs, forbidden=["SGD"])
 
 
 def check_training_loop(answer: Function) -> Verdict:
@@ -227,7 +231,7 @@ def check_training_loop(answer: Function) -> Verdict:
         (_network([3, 4, 2]), normal(7, 3), y, 3, 3, 0.05, 0.8, 0.1, 2.0, 2),
     ]
     outputs = "The list of parameters", "The list of losses"
-    return mark(answer, _fit, cases, mistakes, outputs=outputs)
+    return mark(answer, _fit, cases, mistakes, outputs=outputs, forbidden=["SGD"])
 
 
 def _network(sizes: list[int], seed: int = 1) -> list[Tensor]:

@@ -21,12 +21,15 @@ def check_depthwise(answer: Function) -> Verdict:
         >>> exercises.check_depthwise(lambda X, W, stride: None)
         Not yet. Your function returned None. Is a `return` missing?
     """
-    return mark(answer, _depthwise, _filter_cases(), _filter_mistakes())
+    forbidden = ["conv2d", "convolution", "Conv2d"]
+    return mark(
+        answer, _depthwise, _filter_cases(), _filter_mistakes(), forbidden=forbidden
+    )
 
 
 def check_depthwise_layer(answer: Function) -> Verdict:
     """Check the layer class `answer(W, stride)`, which computes what
-    [`check_depthwise`][scratchdl.course.exercises.check_depthwise] asks for and keeps
+    [`check_depthwise`][scratchdl.exercises.check_depthwise] asks for and keeps
     `self.W`.
 
     Examples:
@@ -46,7 +49,16 @@ def check_depthwise_layer(answer: Function) -> Verdict:
         "On the way back the filter is turned. Each pixel gets its gradient through "
         "the weight that it met.": turned_on_the_way_back,
     }
-    return mark_layer(answer, _depthwise, _filter_cases(), mistakes, ["W"], ["stride"])
+    forbidden = ["conv2d", "convolution", "Conv2d", "conv_transpose2d"]
+    return mark_layer(
+        answer,
+        _depthwise,
+        _filter_cases(),
+        mistakes,
+        ["W"],
+        ["stride"],
+        forbidden=forbidden,
+    )
 
 
 def _depthwise(X: Tensor, W: Tensor, stride: int, padded: bool = True) -> Tensor:
@@ -134,7 +146,16 @@ def check_group_norm(answer: Function) -> Verdict:
         (X, 1 + normal(X.shape[3], seed=1) / 2, normal(X.shape[3], seed=2), groups)
         for X, groups in maps
     ]
-    return mark_layer(answer, norm, cases, mistakes, ["gamma", "beta"], ["groups"])
+    forbidden = ["group_norm", "native_group_norm"]
+    return mark_layer(
+        answer,
+        norm,
+        cases,
+        mistakes,
+        ["gamma", "beta"],
+        ["groups"],
+        forbidden=forbidden,
+    )
 
 
 def check_global_mean(answer: Function) -> Verdict:
@@ -154,7 +175,10 @@ def check_global_mean(answer: Function) -> Verdict:
         ),
     }
     cases = [(row([[1], [3]]),), (normal(2, 3, 4, 5),)]
-    return mark_layer(answer, lambda X: X.mean(PIXELS), cases, mistakes)
+    forbidden = ["avg_pool2d", "adaptive_avg_pool2d"]
+    return mark_layer(
+        answer, lambda X: X.mean(PIXELS), cases, mistakes, forbidden=forbidden
+    )
 
 
 def check_channel_gate(answer: Function) -> Verdict:

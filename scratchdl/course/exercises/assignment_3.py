@@ -39,7 +39,16 @@ def check_node_sum_to(answer: Function) -> Verdict:
     shapes = (2, 3, 4), (4,), (3, 1), (1, 3, 1), (2, 1, 4), ()
     cases: list[Case] = [(normal(2, 3, 4), shape) for shape in shapes]
     cases += [(row(1, 2), (1, 1)), (normal(3, 3), (3,))]
-    return _mark_operation(answer, Tensor.sum_to_size, cases, {}, ["X", "shape"], ["X"])
+    forbidden = ["sum_to_size"]
+    return _mark_operation(
+        answer,
+        Tensor.sum_to_size,
+        cases,
+        {},
+        ["X", "shape"],
+        ["X"],
+        forbidden=forbidden,
+    )
 
 
 def check_node_contract(answer: Function) -> Verdict:
@@ -116,6 +125,7 @@ def _mark_operation(
     mistakes: Mapping[str, Function],
     names: Sequence[str],
     inputs: Sequence[str],
+    forbidden: Sequence[str] = (),
 ) -> Verdict:
     """Mark the value, then the rules, and then the gradients of the rules' results.
 
@@ -167,7 +177,7 @@ def _mark_operation(
             g * (keeps_G and i == 0) for i, g in enumerate(right_second(*case))
         )
 
-    verdict = mark(value, function, cases, mistakes, inputs=names)
+    output = mark(value, function, cases, mistakes, inputs=names, forbidden=forbidden)
     mistakes = on_the_way_back(mistakes, function, cases)
     cases = [(2 + normal(*function(*c).shape, seed=9) / 2, *c) for c in cases]
     slips = {advice: partial(right_first, f=f) for advice, f in mistakes.items()} | {
@@ -175,15 +185,16 @@ def _mark_operation(
             lambda G, *case: right_first(torch.ones_like(G), *case)
         )
     }
-    # A rule may do all its sums in our nodes, where they would not count as its own.
-    marking = partial(mark, inputs=["G", *names], torch_allowed=True)
+    marking = partial(mark, inputs=["G", *names])
     firsts = [f"The rule's result for {name}" for name in inputs]
     seconds = [f"The second gradient, dS/d{name}," for name in ("G", *inputs)]
-    verdict = verdict and marking(first, right_first, cases, slips, outputs=firsts)
+    verdict = output and marking(first, right_first, cases, slips, outputs=firsts)
     if not verdict:
         return verdict
     cuts = {CUT: [cut(True), cut(False)]}
     verdict = marking(second, right_second, cases, cuts, outputs=seconds)
+    if verdict and output.borrowed:
+        return output
     if verdict or CUT in verdict.message:
         return verdict
     return Verdict(False, f"{verdict.message}\n{PERHAPS_CUT}")

@@ -43,7 +43,7 @@ def check_rms_norm(answer: Function) -> Verdict:
     }
     inputs = row([1, 7]), row([1e-3, 7e-3]), torch.zeros(1, 1, 3), 1 + normal(2, 3, 4)
     cases = [(X, 1 + normal(X.shape[2], seed=1) / 2) for X in inputs]
-    return mark_layer(answer, norm, cases, mistakes, ["gamma"])
+    return mark_layer(answer, norm, cases, mistakes, ["gamma"], forbidden=["rms_norm"])
 
 
 def check_swiglu(answer: Function) -> Verdict:
@@ -143,7 +143,10 @@ def check_windowed_attention(answer: Function) -> Verdict:
         (normal(n, heads, T, d_h), *(normal(n, 1, T, d_h, seed=s) for s in (1, 2)), w)
         for n, heads, T, d_h, w in ((1, 1, 3, 1, 2), (2, 3, 5, 4, 3), (1, 2, 3, 2, 8))
     ]
-    return mark(answer, _attended, cases, mistakes, outputs=("O", "P"))
+    forbidden = ["scaled_dot_product_attention"]
+    return mark(
+        answer, _attended, cases, mistakes, outputs=("O", "P"), forbidden=forbidden
+    )
 
 
 def check_rotary_attention(answer: Function) -> Verdict:
@@ -168,7 +171,10 @@ def check_rotary_attention(answer: Function) -> Verdict:
         (normal(1, 2, 2), *_weights(2, 2), 2),
         (normal(2, 5, 12), *_weights(12, 4), 3),
     ]
-    verdict = mark_layer(answer, _layer, cases, mistakes, WEIGHTS, ["window"])
+    forbidden = ["scaled_dot_product_attention"]
+    verdict = mark_layer(
+        answer, _layer, cases, mistakes, WEIGHTS, ["window"], forbidden=forbidden
+    )
     if verdict and getattr(answer(*_weights(2, 2), 3), "window", None) != 3:
         return Verdict(False, "Not yet. Keep the window as self.window, for stage 6.")
     return verdict
@@ -177,8 +183,8 @@ def check_rotary_attention(answer: Function) -> Verdict:
 def check_cached_attention(answer: Function) -> Verdict:
     """Check `answer(layer, x, t, K, V)`: for the `(n, d)` input at position `t`, the
     output of the layer of
-    [`check_rotary_attention`][scratchdl.course.exercises.check_rotary_attention], and the
-    `(n, kept, d_h)` keys and values of the last `layer.window` steps.
+    [`check_rotary_attention`][scratchdl.exercises.check_rotary_attention], and
+    the `(n, kept, d_h)` keys and values of the last `layer.window` steps.
 
     Examples:
         >>> exercises.check_cached_attention(lambda layer, x, t, K, V: None)
@@ -218,7 +224,15 @@ def check_cached_attention(answer: Function) -> Verdict:
         weights = dict(zip(WEIGHTS, _weights(d, d_h), strict=True))
         K, V = (normal(n, min(t, 3), d_h, seed=seed) for seed in (5, 6))
         cases.append((_Layer(**weights, window=3), normal(n, d), t, K, V))
-    return mark(answer, step, cases, mistakes, outputs=("The output", "K", "V"))
+    forbidden = ["scaled_dot_product_attention"]
+    return mark(
+        answer,
+        step,
+        cases,
+        mistakes,
+        outputs=("The output", "K", "V"),
+        forbidden=forbidden,
+    )
 
 
 class _Layer(SimpleNamespace):

@@ -54,7 +54,8 @@ def check_padded_attention(answer: Function) -> Verdict:
         (ones, ones, values, torch.tensor([2])),
         (*(normal(3, 4, 2, seed=s) for s in range(3)), torch.tensor([4, 1, 2])),
     ]
-    return mark(answer, solution, cases, mistakes)
+    forbidden = ["scaled_dot_product_attention"]
+    return mark(answer, solution, cases, mistakes, forbidden=forbidden)
 
 
 def check_distance_gradient(answer: Function) -> Verdict:

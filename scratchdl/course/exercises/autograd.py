@@ -99,7 +99,10 @@ def check_take_rows(answer: Function) -> Verdict:
         (normal(words, d), torch.tensor(rows), normal(len(rows), d, seed=1))
         for words, d, rows in ((3, 2, [2, 0]), (3, 2, [1, 0, 1, 1]), (5, 3, [4, 4]))
     ]
-    return _mark_operation(answer, with_rule(summed), cases, mistakes, ["W"], ["rows"])
+    forbidden = ["Embedding.backward"]
+    return _mark_operation(
+        answer, with_rule(summed), cases, mistakes, ["W"], ["rows"], forbidden=forbidden
+    )
 
 
 def check_log_sum_exp(answer: Function) -> Verdict:
@@ -149,7 +152,10 @@ def check_log_sum_exp(answer: Function) -> Verdict:
     extreme = torch.tensor([[1000.0, 999.0, 0.0], [-1000.0, -1001.0, -999.0]])
     cases = [(Z, normal(len(Z), 1, seed=1)) for Z in (normal(2, 3), extreme)]
     cases.append((row(0, 1), row(2)))
-    return _mark_operation(answer, solution, cases, mistakes, ["Z"])
+    forbidden = ["logsumexp", "logcumsumexp"]
+    return _mark_operation(
+        answer, solution, cases, mistakes, ["Z"], forbidden=forbidden
+    )
 
 
 def _mark_operation(
@@ -159,10 +165,11 @@ def _mark_operation(
     mistakes: Mapping[str, Function],
     with_rules: Sequence[str],
     without_rules: Sequence[str] = (),
+    forbidden: Sequence[str] = (),
 ) -> Verdict:
     """Mark the value and what each rule makes of G, which is last in each case.
 
-    The last two arguments name the operation's inputs.
+    `with_rules` and `without_rules` name the operation's inputs.
     """
     rules = len(with_rules)
     if not callable(answer):
@@ -183,6 +190,7 @@ def _mark_operation(
         known,
         inputs=[*with_rules, *without_rules, "G"],
         outputs=["The value", *(f"The gradient for {name}" for name in with_rules)],
+        forbidden=forbidden,
     )
 
 

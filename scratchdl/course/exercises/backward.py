@@ -72,7 +72,10 @@ def check_bias_gradient(answer: Function) -> Verdict:
         "You sum over both axes, but each bias needs its own gradient.": torch.sum,
     }
     cases = [(normal(4, 4),), (normal(5, 3),), (row(1, -2),)]
-    return mark(answer, lambda delta: delta.sum(dim=0), cases, mistakes)
+    forbidden = ["Linear.backward"]
+    return mark(
+        answer, lambda delta: delta.sum(dim=0), cases, mistakes, forbidden=forbidden
+    )
 
 
 def check_sigmoid_derivative(answer: Function) -> Verdict:
@@ -96,7 +99,14 @@ def check_sigmoid_derivative(answer: Function) -> Verdict:
         "That is the sigmoid itself, not its slope.": sigmoid,
     }
     cases = [(2 * normal(4, 3),), (torch.tensor([-20.0, 0.0, 20.0]),), (row(0, 2),)]
-    return mark(answer, lambda z: sigmoid_derivative(sigmoid(z)), cases, mistakes)
+    forbidden = ["sigmoid_derivative", "Sigmoid.backward"]
+    return mark(
+        answer,
+        lambda z: sigmoid_derivative(sigmoid(z)),
+        cases,
+        mistakes,
+        forbidden=forbidden,
+    )
 
 
 def check_output_delta(answer: Function) -> Verdict:
@@ -205,7 +215,8 @@ def check_relu_backward(answer: Function) -> Verdict:
         "That is the slope alone. Multiply it by G.": lambda G, Z: Z > 0,
     }
     cases = [(row(5, -7), row(-1, 2)), (normal(5, 4), normal(5, 4, seed=1))]
-    return mark(answer, lambda G, Z: G * (Z > 0), cases, mistakes)
+    forbidden = ["ReLU.backward"]
+    return mark(answer, lambda G, Z: G * (Z > 0), cases, mistakes, forbidden=forbidden)
 
 
 def check_finite_difference(answer: Function) -> Verdict:

@@ -66,7 +66,14 @@ def check_average_pool(answer: Function) -> Verdict:
         (normal(n, c, 2 * rows, 2 * columns), normal(n, c, rows, columns, seed=1))
         for n, c, rows, columns in ((1, 1, 1, 2), (2, 3, 3, 2))
     ]
-    return mark(answer, with_gradient(lambda X, G: spread(G) / 4), cases, mistakes)
+    forbidden = ["avg_pool2d", "adaptive_avg_pool2d"]
+    return mark(
+        answer,
+        with_gradient(lambda X, G: spread(G) / 4),
+        cases,
+        mistakes,
+        forbidden=forbidden,
+    )
 
 
 def check_input_gradient(answer: Function) -> Verdict:
@@ -96,4 +103,11 @@ def check_input_gradient(answer: Function) -> Verdict:
         (normal(1, 1, 1, 2), normal(1, 1, 2, 2, seed=1)),
         (normal(2, 4, 3, 5), normal(4, 2, 3, 3, seed=1)),
     ]
-    return mark(answer, lambda G, W: torch.conv_transpose2d(G, W), cases, mistakes)
+    forbidden = ["conv_transpose2d", "conv2d_input", "Conv2d.backward"]
+    return mark(
+        answer,
+        lambda G, W: torch.conv_transpose2d(G, W),
+        cases,
+        mistakes,
+        forbidden=forbidden,
+    )

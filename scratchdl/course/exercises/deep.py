@@ -68,7 +68,10 @@ def check_rmsprop_step(answer: Function) -> Verdict:
         (normal(3, 2), normal(3, 2, seed=1) ** 2, normal(3, 2, seed=2), 0.1, 0.9),
         (torch.ones(3), torch.zeros(3), torch.tensor([2.0, 1e-4, 0.0]), 0.05, 0.99),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=("theta", "v"))
+    forbidden = ["RMSprop"]
+    return mark(
+        answer, solution, cases, mistakes, outputs=("theta", "v"), forbidden=forbidden
+    )
 
 
 def check_gradient_clipping(answer: Function) -> Verdict:
@@ -119,7 +122,15 @@ def check_gradient_clipping(answer: Function) -> Verdict:
         (normal(2, 3), normal(2, seed=1), 50.0),
         (torch.zeros(2, 3), torch.zeros(2), 1.0),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=("grad_W", "grad_b"))
+    forbidden = ["clip_grad_norm_"]
+    return mark(
+        answer,
+        solution,
+        cases,
+        mistakes,
+        outputs=("grad_W", "grad_b"),
+        forbidden=forbidden,
+    )
 
 
 def check_layer_norm(answer: Function) -> Verdict:
@@ -161,7 +172,15 @@ def check_layer_norm(answer: Function) -> Verdict:
     }
     cases = [(1 + 2 * normal(n, d), normal(n, d, seed=1)) for n, d in ((2, 3), (4, 5))]
     cases += [(row(0, 3, 6), row(1, 0, 0)), (row(2, 2, 2, 2), normal(1, 4))]
-    return mark(answer, _layer_norm, cases, mistakes, outputs=("A", "The gradient"))
+    forbidden = ["layer_norm", "native_layer_norm", "LayerNorm"]
+    return mark(
+        answer,
+        _layer_norm,
+        cases,
+        mistakes,
+        outputs=("A", "The gradient"),
+        forbidden=forbidden,
+    )
 
 
 def _layer_norm(

@@ -7,7 +7,14 @@ recognised, where other shapes only raise an error. A tiny one can be worked by 
 import torch
 from torch import Tensor
 
-from scratchdl.course.exercises._marking import Function, Mistakes, Verdict, mark, normal, row
+from scratchdl.course.exercises._marking import (
+    Function,
+    Mistakes,
+    Verdict,
+    mark,
+    normal,
+    row,
+)
 from scratchdl.functional import log_softmax, softmax
 from scratchdl.losses import cross_entropy
 
@@ -70,7 +77,7 @@ def check_softmax(answer: Function) -> Verdict:
         "You subtract the global maximum, so a row far below it becomes 0/0. "
         "Subtract each row's own maximum.": written(torch.max, _row_sums),
     }
-    return mark(answer, softmax, [(Z,) for Z in cases], mistakes)
+    return mark(answer, softmax, [(Z,) for Z in cases], mistakes, forbidden=["softmax"])
 
 
 def check_cross_entropy(answer: Function) -> Verdict:
@@ -132,7 +139,8 @@ def check_cross_entropy(answer: Function) -> Verdict:
             lambda Z, y, f=f, tiny=10**-power: -(picked(f(Z), y) + tiny).log().mean()
             for f in (softmax, _unshifted_softmax)
         ]
-    return mark(answer, cross_entropy, cases, mistakes)
+    forbidden = ["cross_entropy", "CrossEntropy"]
+    return mark(answer, cross_entropy, cases, mistakes, forbidden=forbidden)
 
 
 def check_accuracy(answer: Function) -> Verdict:
@@ -182,7 +190,8 @@ def check_accuracy(answer: Function) -> Verdict:
             lambda P, y: share(P.amax(dim=1), y)
         ),
     }
-    return mark(answer, solution, cases, mistakes)
+    forbidden = ["accuracy", "count_correct"]
+    return mark(answer, solution, cases, mistakes, forbidden=forbidden)
 
 
 def check_standardise(answer: Function) -> Verdict:

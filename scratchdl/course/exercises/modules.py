@@ -240,5 +240,5 @@ def _mark_run(
         {advice: partial(run, mistake) for advice, mistake in mistakes.items()},
         inputs=inputs,
         outputs=outputs,
-        torch_allowed=True,
+        autograd_allowed=True,
     )

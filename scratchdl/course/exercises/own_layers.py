@@ -74,7 +74,15 @@ def check_prelu(answer: Function) -> Verdict:
         for n, slope in ((2, [0.25, -0.5]), (6, [-0.3, 0.1, 1.5]))
     ]
     cases.append((row(3, -4), torch.tensor([0.1, 0.5]), row(1, 2)))
-    return mark(replayed(forward), solution, cases, mistakes, outputs=LAYER_OUTPUTS)
+    forbidden = ["prelu"]
+    return mark(
+        replayed(forward),
+        solution,
+        cases,
+        mistakes,
+        outputs=LAYER_OUTPUTS,
+        forbidden=forbidden,
+    )
 
 
 def check_softmax_layer(answer: Function) -> Verdict:
@@ -178,7 +186,10 @@ def check_huber(answer: Function) -> Verdict:
         (torch.tensor([[1.0, 5.0], [-4.0, -0.5]]), torch.zeros(2, 2), 2.0),
         (normal(5, 3), normal(5, 3, seed=1), 0.5),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS)
+    forbidden = ["huber_loss", "smooth_l1_loss"]
+    return mark(
+        answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS, forbidden=forbidden
+    )
 
 
 def check_binary_cross_entropy(answer: Function) -> Verdict:
@@ -227,7 +238,10 @@ def check_binary_cross_entropy(answer: Function) -> Verdict:
         (normal(3, 2), sigmoid(normal(3, 2, seed=1))),
         (sure, torch.tensor([[1.0, 0.0], [0.25, 0.5]])),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS)
+    forbidden = ["binary_cross_entropy_with_logits"]
+    return mark(
+        answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS, forbidden=forbidden
+    )
 
 
 def slips_in_the_mean(solution: Function) -> dict[str, Function]:

@@ -44,7 +44,7 @@ def check_start_gradient(answer: Function) -> Verdict:
         ),
     }
     cases = [_case(1, 2, 1), _case(2, 4, 3)]
-    return mark(answer, solution, cases, mistakes)
+    return mark(answer, solution, cases, mistakes, forbidden=["RNN.backward"])
 
 
 def check_truncated(answer: Function) -> Verdict:
@@ -82,7 +82,7 @@ def check_truncated(answer: Function) -> Verdict:
         ),
     }
     cases = [(*_case(1, 3, 1), 2), (*_case(2, 10, 3), 4), (*_case(3, 4, 2), 9)]
-    return mark(answer, solution, cases, mistakes)
+    return mark(answer, solution, cases, mistakes, forbidden=["RNN.backward"])
 
 
 def check_fading_mean(answer: Function) -> Verdict:

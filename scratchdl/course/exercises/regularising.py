@@ -90,7 +90,7 @@ def check_max_norm(answer: Function) -> Verdict:
         (torch.tensor([[0.0, 0.0], [-6.0, 8.0], [0.3, -0.4]]), 2.0),
         (normal(5, 3), 1.5),
     ]
-    return mark(answer, solution, cases, mistakes)
+    return mark(answer, solution, cases, mistakes, forbidden=["renorm"])
 
 
 def check_smoothed_loss(answer: Function) -> Verdict:
@@ -140,4 +140,7 @@ def check_smoothed_loss(answer: Function) -> Verdict:
         (normal(2, 3), torch.tensor([0, 2]), 0.3),
         (3 * normal(5, 4), torch.tensor([1, 3, 0, 0, 2]), 0.1),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS)
+    forbidden = ["label_smoothing"]
+    return mark(
+        answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS, forbidden=forbidden
+    )

@@ -1,12 +1,11 @@
 """Checkers for the update rule."""
 
-import inspect
 import math
 from typing import Any
 
 from torch import Tensor
 
-from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, passed, row
+from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
 from scratchdl.optim import cosine_decay
 
 
@@ -62,7 +61,10 @@ def check_momentum_step(answer: Function) -> Verdict:
     tensors = [normal(3, 2, seed=seed) for seed in range(3)]
     cases = [(*tensors, 0.05, 0.9), (*tensors, 0.3, 0.6)]
     cases.append((row(1), row(2), row(4), 0.1, 0.5))
-    return mark(answer, solution, cases, mistakes, outputs=("theta", "v"))
+    forbidden = ["SGD"]
+    return mark(
+        answer, solution, cases, mistakes, outputs=("theta", "v"), forbidden=forbidden
+    )
 
 
 def check_cosine_schedule(answer: Function) -> Verdict:
@@ -95,20 +97,11 @@ def check_cosine_schedule(answer: Function) -> Verdict:
         ),
     }
     cases = [(0.2, 30, 100), (0.2, 0, 100), (0.5, 7, 8), (0.5, 8, 8)]
-    verdict = mark(
-        answer, lambda lr, step, steps: lr * cosine_decay(step / steps), cases, mistakes
-    )
-    if verdict and _only_calls_cosine_decay(answer):
-        return passed(done_by="scratchdl's cosine_decay")
-    return verdict
-
-
-def _only_calls_cosine_decay(answer: Function) -> bool:
-    """There are no tensors to watch here, so look at the names that the answer uses."""
-    if not inspect.isfunction(answer):
-        return False
-    names = {"cos", "cosine_decay"}.intersection(answer.__code__.co_names)
-    return names == {"cosine_decay"} and any(
-        getattr(value, "cosine_decay", value) is cosine_decay
-        for value in inspect.getclosurevars(answer).globals.values()
+    forbidden = ["cosine_decay", "CosineAnnealingLR"]
+    return mark(
+        answer,
+        lambda lr, step, steps: lr * cosine_decay(step / steps),
+        cases,
+        mistakes,
+        forbidden=forbidden,
     )
