@@ -64,6 +64,23 @@ MISTAKES = [
     ("rms_norm", " + 1e-5)", ")", "row of zeros"),
     ("rms_norm", " - X_hat * along", "", "route through r"),
     ("rms_norm", "G_hat = G * self.gamma", "G_hat = G", "lacks gamma"),
+    ("rms_norm", "(G_hat - X", "(G_hat - G_hat.mean(2, True) - X", "norm's backward"),
+    ("rms_norm", "(G_hat * X_hat).mean", "self.gamma * (G * X_hat).mean", "outside"),
+    ("rms_norm", "(G_hat * X_hat).mean", "(G * X_hat).mean", "inside its mean"),
+    ("rms_norm", "(G_hat * X_hat).mean", "(G_hat * X_hat).sum", "needs a mean"),
+    ("rms_norm", "(G_hat - X", "(G_hat + X", "wrong sign"),
+    ("rms_norm", "(X * X).mean", "(X * X).sum", "sum of the squares"),
+    ("rms_norm", "(X * X).mean(dim=-1", "(X * X).mean(dim=1", "over the steps"),
+    ("rms_norm", "(X * X).mean(dim=-1, keepdim=True)", "(X * X).mean()", "whole batch"),
+    ("rms_norm", "1e-5).rsqrt()", "1e-5) ** -1", "root is missing"),
+    ("rms_norm", "1e-5).rsqrt()", "1e-6).rsqrt()", "You add 1e-6"),
+    ("rms_norm", "1e-5).rsqrt()", "1e-8).rsqrt()", "You add 1e-8"),
+    ("rms_norm", "return self.gamma * X_hat", "return X_hat", "output lacks gamma"),
+    ("rms_norm", "(G * X_hat).sum", "(G * X_hat).mean", "mean over the rows"),
+    ("rms_norm", "(G * X_hat).sum", "(G * X_hat / scale).sum", "gamma.grad has X"),
+    ("rms_norm", "= (G * X_hat).sum", "= 2 * (G * X_hat).sum", "gamma.grad is 2 times"),
+    ("rms_norm", "along) * scale", "along) * -scale", "returns is -1 times"),
+    ("rms_norm", "along) * scale", "along) * scale / G.shape[2]", "0.25 for the larg"),
     ("swiglu", "gate = Z * S", "gate = S", "sigmoid alone"),
     ("swiglu", "Z, U = X", "U, Z = X", "swapped roles"),
     ("swiglu", SLOPE, "S", "lacks the route"),
@@ -119,6 +136,18 @@ def test_the_solution_and_another_style_are_correct(exercise):
 def test_a_mistake_is_named(exercise, old, new, advice):
     found = verdict(4, exercise, old, new, instead="from copy import copy")
     assert_named(found, advice)
+
+
+@pytest.mark.parametrize("join", ["torch.cat(pair, -1)", "torch.stack(pair, -1)"])
+def test_pairs_taken_by_halves_are_named(join):
+    instead = f"""
+def rotate(X, positions):
+    a, b = X.chunk(2, -1)
+    phi = positions[:, None] / 10000 ** (torch.arange(a.shape[-1]) / a.shape[-1])
+    pair = a * phi.cos() - b * phi.sin(), a * phi.sin() + b * phi.cos()
+    return {join}.reshape(X.shape)
+"""
+    assert_named(verdict(4, "rotation", instead=instead), "other half")
 
 
 def test_torchs_forward_pass_is_borrowed():

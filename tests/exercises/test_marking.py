@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from torch.nn import functional as F
 
 import scratchdl as sd
 from scratchdl import exercises
+from scratchdl.course.exercises import _layers
 from scratchdl.course.exercises._marking import mark
 
 NO_ADVICE = "\nSmallest failing input:\n"
@@ -72,6 +74,32 @@ def test_an_unfinished_answer_gets_a_verdict_too(check):
     assert "raised ZeroDivisionError" in check(lambda *_: 1 / 0).message
     assert "without calling it" in check(torch.ones(1)).message
     assert not check(lambda *_: None)
+
+
+def tripled(value):
+    if isinstance(value, tuple | list):
+        return tuple(map(tripled, value))
+    return 3 * value
+
+
+@every_checker
+def test_a_constant_factor_is_named(check, monkeypatch):
+    def mark_tripled(answer, solution, *rest, **options):
+        verdict = mark(lambda *c: tripled(solution(*c)), solution, *rest, **options)
+        assert " is 3 times what it should be." in verdict.message
+        raise StopIteration
+
+    for module in sys.modules[check.__module__], _layers:
+        monkeypatch.setattr(module, "mark", mark_tripled, raising=False)
+    with pytest.raises(StopIteration):
+        check(lambda *_: 1 / 0)
+
+
+def test_a_factor_in_one_part_is_named_with_that_part():
+    verdict = exercises.check_l1_penalty(
+        lambda W, s: (s * W.abs().sum(), 2 * s * W.sign())
+    )
+    assert verdict.message == "Not yet. The gradient is 2 times what it should be."
 
 
 @every_checker

@@ -50,3 +50,18 @@ def test_each_answer_is_listed_once_under_its_state(capsys):
         "wrong:    leans_on_the_stub, Begun",
         "untried:  stub, Untouched, never_run",
     ]
+
+
+def test_an_answer_that_is_written_again_is_judged_again(capsys):
+    names = {"sd": sd}
+    exec(
+        "def f(delta): return delta.sum(0)\nsd.exercises.check_bias_gradient(f)", names
+    )
+    exec("def f(delta): return delta.sum(1)", names)
+    sd.exercises.print_progress(names, bias_gradient="f")
+    assert capsys.readouterr().out == "0 of 1 right\nwrong:    f\n"
+
+
+def test_every_checker_remembers_what_passed():
+    checkers = [f for name, f in vars(sd.exercises).items() if name[:6] == "check_"]
+    assert {f.__code__.co_name for f in checkers} == {"check_and_remember"}

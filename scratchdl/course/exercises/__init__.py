@@ -1,8 +1,9 @@
 """Checkers for the tutorials' coding exercises.
 
 Give one your function and print its verdict. It names a mistake only when that mistake
-explains your result on every case. Otherwise it shows the smallest input that fails.
-A function must leave its inputs unchanged.
+explains your result on every case, and says so when a result is only off by a factor.
+Otherwise it shows the smallest input that fails. A function must leave its inputs
+unchanged.
 """
 
 from scratchdl.course.exercises._marking import Verdict

@@ -1,10 +1,11 @@
 """Naming a mistake, but only one that explains the result on every case."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from scratchdl.course.exercises._values import (
@@ -13,7 +14,8 @@ from scratchdl.course.exercises._values import (
     Function,
     SecondBackwardError,
     attempt,
-    numbers,
+    is_as_long,
+    parts,
     same,
 )
 
@@ -26,6 +28,7 @@ def diagnose(
     results: Sequence[Any],
     expected: Sequence[Any],
     mistakes: Mapping[str, Function | list[Function]],
+    outputs: Sequence[str],
 ) -> str | None:
     # torch's own NotImplementedError comes with a message.
     if all(isinstance(r, NotImplementedError) and not r.args for r in results):
@@ -54,9 +57,7 @@ def diagnose(
             "keepdim=True is missing. Without it, a sum, mean or maximum drops its "
             "axis, and no longer lines up with the rows that it came from."
         )
-    if factor := _common_factor(results, expected):
-        return f"Every value is {factor:.4g} times what it should be."
-    return None
+    return " ".join(_factors(results, expected, outputs)) or None
 
 
 def _explains(
@@ -91,14 +92,52 @@ class _KeepingDimensions(TorchFunctionMode):
         return func(*args, **kwargs)
 
 
-def _common_factor(results: Sequence[Any], expected: Sequence[Any]) -> float | None:
-    pairs = []
+def _factors(
+    results: Sequence[Any], expected: Sequence[Any], outputs: Sequence[str]
+) -> Iterator[str]:
+    """A sentence for each wrong part of the result, while a factor explains it."""
+    pairs: dict[str, list[tuple[Any, Any]]] = {}
     for result, wanted in zip(results, expected, strict=True):
-        a, b = numbers(result), numbers(wanted)
-        if a is None or b is None or a.shape != b.shape:
-            return None
-        pairs.append(torch.stack([a.flatten(), b.flatten()]))
-    got, right = torch.cat(pairs, dim=1)
+        if not isinstance(wanted, tuple):
+            pairs.setdefault("Every value", []).append((result, wanted))
+        elif not is_as_long(result, wanted):
+            return
+        else:
+            for part, pair in enumerate(zip(result, wanted, strict=True)):
+                what = outputs[part] if outputs else f"Result {part + 1}"
+                pairs.setdefault(what, []).append(pair)
+    for what, cases in pairs.items():
+        columns = [_side_by_side(*pair) for pair in cases]
+        whole = [both for both in columns if both is not None]
+        if len(whole) < len(cases):
+            return
+        if all(same(*both) for both in whole):
+            continue
+        if factor := _factor(torch.cat(whole, dim=1), least=2):
+            yield f"{what} is {factor:.4g} times what it should be."
+        elif all(same(*both) or _factor(both, least=1) for both in whole) and (
+            factor := _factor(whole[-1], least=3)
+        ):
+            yield (
+                f"{what} is right but for a factor that changes with the input, and is "
+                f"{factor:.4g} for the largest. Look at what you divide by."
+            )
+        else:
+            return
+
+
+def _side_by_side(result: Any, wanted: Any) -> Tensor | None:
+    """A row of the result's entries over one of the right entries, if shapes agree."""
+    got, right = parts(result, wanted), parts(wanted, wanted)
+    if [part.shape for part in got] != [part.shape for part in right]:
+        return None
+    return torch.cat([part.flatten() for part in got + right]).view(2, -1)
+
+
+def _factor(both: Tensor, least: int) -> float | None:
+    """What turns the second row into the first, if at least so many entries show it."""
+    got, right = both
     factor = float(got @ right / (right @ right))
-    is_telling = got.isfinite().all() and (got.abs() > 1e-3).sum() > 1
-    return factor if is_telling and same(got, factor * right) else None
+    is_telling = got.isfinite().all() and (got.abs() > 1e-3).sum() >= least
+    is_multiple = same(got, factor * right) and not same(got, right)
+    return factor if is_telling and is_multiple else None

@@ -100,7 +100,7 @@ def mark(
             if done_by := borrowed(answer, cases, expected, calls):
                 return Verdict(True, BORROWED.format(done_by), borrowed=True)
             return NUDGED if nudged(answer, cases, expected) else CORRECT
-        advice = diagnose(answer, cases, results, expected, mistakes)
+        advice = diagnose(answer, cases, results, expected, mistakes, outputs)
     if advice is None:
         names = max(_argument_names(answer), _argument_names(solution), key=len)
         advice = describe(*failures[0], inputs or names, outputs)

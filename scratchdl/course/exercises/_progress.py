@@ -8,12 +8,15 @@ from typing import Any
 
 from scratchdl.course import exercises
 from scratchdl.course.exercises._marking import Verdict
+from scratchdl.course.exercises._memory import has_passed
 
 
 def print_progress(names: Mapping[str, Any], /, **answers: str) -> None:
     """Check a notebook's answers, and print which are right, wrong and untried.
 
     An answer that leaves the job to torch or to this package is listed as borrowed.
+    One that passed in its own cell stays right if a later cell reuses a name, as it
+    does for the marker.
 
     Args:
         names: The notebook's `globals()`.
@@ -31,16 +34,23 @@ def print_progress(names: Mapping[str, Any], /, **answers: str) -> None:
     """
     states = "right", "borrowed", "wrong", "blank"
     groups: dict[str, list[str]] = {state: [] for state in states}
+    changed = []
     for exercise, name in answers.items():
         check, answer = getattr(exercises, f"check_{exercise}"), names.get(name)
         with redirect_stdout(io.StringIO()):
             state = "blank" if answer is None else state_of(answer, check(answer))
+        if state != "right" and has_passed(exercise, name, names):
+            state = "right"
+            changed.append(name)
         groups[state].append(name)
     groups["untried"] = groups.pop("blank")
     print(f"{len(groups['right'])} of {len(answers)} right")
     for state, group in groups.items():
         if group:
             print(f"{state + ':':<10}{', '.join(group)}")
+    if changed:
+        print(f"Right when checked, but a name has changed since: {', '.join(changed)}")
+        print("To be sure, restart and run all cells before you hand this in.")
 
 
 def state_of(answer: Any, verdict: Verdict) -> str:

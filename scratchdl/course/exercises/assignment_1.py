@@ -13,6 +13,7 @@ from scratchdl._random import make_generator
 from scratchdl._random import normal as draw
 from scratchdl.course.exercises._layers import gradients, posing
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises._values import copied
 
 Tensors = Sequence[Tensor]
@@ -20,6 +21,7 @@ SIZES = [2, 2], [2, 3, 2], [3, 4, 4, 4, 2]
 PARAMETERS = [f"{letter}{layer}" for layer in range(1, 5) for letter in "Wb"]
 
 
+@remembered
 def check_deep_start(answer: Function) -> Verdict:
     """Check `answer(sizes, seed)`: the list `[W1, b1, W2, b2, ...]` of a new network.
     The weights are He's, drawn in order from one generator, and the biases are zero.
@@ -56,6 +58,7 @@ def check_deep_start(answer: Function) -> Verdict:
     return mark(answer, start, cases, mistakes, outputs=PARAMETERS)
 
 
+@remembered
 def check_deep_forward(answer: Function) -> Verdict:
     """Check `answer(parameters, X)`: the list `[X, A1, A2, ..., scores]` of a ReLU
     network with the parameters `[W1, b1, W2, b2, ...]`.
@@ -81,6 +84,7 @@ def check_deep_forward(answer: Function) -> Verdict:
     return mark(answer, _values, cases, mistakes, forbidden=["MLP", "Sequential"])
 
 
+@remembered
 def check_hinge_loss(answer: Function) -> Verdict:
     """Check `answer(Z, y, margin)`: the hinge loss of `(n, k)` scores and `(n,)`
     labels, and its gradient for `Z`. It sums over the wrong classes, and averages over
@@ -134,6 +138,7 @@ def check_hinge_loss(answer: Function) -> Verdict:
     return verdict
 
 
+@remembered
 def check_deep_backward(answer: Function) -> Verdict:
     """Check `answer(parameters, values, delta)`: the list of gradients for
     `[W1, b1, W2, b2, ...]`, from the forward pass's list and the scores' gradient.
@@ -174,6 +179,7 @@ def check_deep_backward(answer: Function) -> Verdict:
     return mark(answer, backward, cases, mistakes, outputs=outputs, forbidden=forbidden)
 
 
+@remembered
 def check_nesterov_step(answer: Function) -> Verdict:
     """Check `answer(parameters, velocities, gradients, lr, momentum, decay)`: the lists
     of new parameters and of new velocities. Biases do not decay.
@@ -203,6 +209,7 @@ def check_nesterov_step(answer: Function) -> Verdict:
     return mark(answer, _step, cases, mistakes, outputs=outputs, forbidden=["SGD"])
 
 
+@remembered
 def check_training_loop(answer: Function) -> Verdict:
     """Check `answer(parameters, X, y, epochs, batch_size, lr, momentum, decay, margin,
     seed)`: the list of trained parameters, and the list of the epochs' mean losses.

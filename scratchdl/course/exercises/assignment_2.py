@@ -9,10 +9,12 @@ from torch.nn import functional as F
 
 from scratchdl.course.exercises._layers import mark_layer, posing
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 
 PIXELS = 1, 2  # the axes of rows and columns
 
 
+@remembered
 def check_depthwise(answer: Function) -> Verdict:
     """Check `answer(X, W, stride)`: each channel of `(n, rows, columns, c)` maps under
     its own filter. `W` is `(size, size, c)`, and the padding is `size // 2`.
@@ -27,6 +29,7 @@ def check_depthwise(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_depthwise_layer(answer: Function) -> Verdict:
     """Check the layer class `answer(W, stride)`, which computes what
     [`check_depthwise`][scratchdl.exercises.check_depthwise] asks for and keeps
@@ -90,6 +93,7 @@ def _filter_mistakes() -> dict[str, Function]:
     }
 
 
+@remembered
 def check_group_norm(answer: Function) -> Verdict:
     """Check the layer class `answer(gamma, beta, groups)`: group norm of
     `(n, rows, columns, c)` maps. It keeps `self.gamma` and `self.beta`, both `(c,)`.
@@ -158,6 +162,7 @@ def check_group_norm(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_global_mean(answer: Function) -> Verdict:
     """Check the layer class `answer()`, which averages `(n, rows, columns, c)` maps to
     `(n, c)`.
@@ -181,6 +186,7 @@ def check_global_mean(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_channel_gate(answer: Function) -> Verdict:
     """Check the layer class `answer(W, b)`, which multiplies each map by the sigmoid of
     a linear layer on all the maps' means. It keeps `self.W` and `self.b`.
@@ -220,6 +226,7 @@ def check_channel_gate(answer: Function) -> Verdict:
     return mark_layer(answer, gate, cases, mistakes, ["W", "b"])
 
 
+@remembered
 def check_lamb(answer: Function) -> Verdict:
     """Check the optimizer class `answer(parameters, lr, decay)`. It is given a `W` and
     a `b`, and for each of a few steps their `.grad` and a new `self.lr`.

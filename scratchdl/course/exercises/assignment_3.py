@@ -14,6 +14,7 @@ from torch.nn import functional as F
 
 from scratchdl.course.exercises._layers import gradients, on_the_way_back, posing
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises._nodes import Node, pull_back, value_of
 from scratchdl.course.exercises._values import Case, attempt, same
 
@@ -28,6 +29,7 @@ PERHAPS_CUT = (
 LONGEST_CHAIN = 5000  # IPython allows 3,000 calls
 
 
+@remembered
 def check_node_sum_to(answer: Function) -> Verdict:
     """Check the operation `answer(X, shape)`: a node of that shape, summed over the
     axes along which `shape` would broadcast. Its rule is differentiated too.
@@ -51,6 +53,7 @@ def check_node_sum_to(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_node_contract(answer: Function) -> Verdict:
     """Check the operation `answer(pattern, A, B)`: `torch.einsum` on two nodes. Its
     rules are differentiated too.
@@ -68,6 +71,7 @@ def check_node_contract(answer: Function) -> Verdict:
     return _mark_operation(answer, torch.einsum, cases, {}, names, ["A", "B"])
 
 
+@remembered
 def check_node_sigmoid(answer: Function) -> Verdict:
     """Check the operation `answer(Z)`: the sigmoid of a node. Its rule is
     differentiated too.
@@ -85,6 +89,7 @@ def check_node_sigmoid(answer: Function) -> Verdict:
     return _mark_operation(answer, torch.sigmoid, cases, mistakes, ["Z"], ["Z"])
 
 
+@remembered
 def check_node_cross_entropy(answer: Function) -> Verdict:
     """Check the operation `answer(Z, Y)`: the mean cross-entropy of a node of logits
     against a tensor of one-hot rows. Its rule is differentiated too.
@@ -208,6 +213,7 @@ def _half_squares(output: Tensor, wanted: Sequence[Tensor]) -> Tensor:
     return torch.stack([g.square().sum() for g in found]).sum() / 2
 
 
+@remembered
 def check_node_grad(answer: Function) -> Verdict:
     """Check `answer(output, wanted)`: a list with a node for the gradient of each
     wanted node. It must call no rule in vain, and use no recursion.
@@ -311,6 +317,7 @@ def _too_deep(grad: Function) -> str | None:
     return None
 
 
+@remembered
 def check_gradient_penalty(answer: Function) -> Verdict:
     """Check `answer(network, X, Y, strength)`: a node for the mean over the examples of
     the cross-entropy, plus `strength` times the squared length of that example's own

@@ -10,10 +10,12 @@ from torch.nn import functional as F
 
 from scratchdl.course.exercises._layers import mark_layer, posing
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 
 WEIGHTS = "W_q", "W_k", "W_v", "W_o"
 
 
+@remembered
 def check_rms_norm(answer: Function) -> Verdict:
     """Check the layer class `answer(gamma)`, which divides each row of an `(n, T, d)`
     input by its root mean square, and scales it by `self.gamma`.
@@ -26,26 +28,85 @@ def check_rms_norm(answer: Function) -> Verdict:
     def norm(X: Tensor, gamma: Tensor, eps: float = 1e-5) -> Tensor:
         return F.rms_norm(X, gamma.shape, gamma, eps)
 
+    def under_the_root(square: Function) -> Function:
+        return lambda X, gamma: gamma * X / (square(X) + 1e-5).sqrt()
+
+    def going_back(rule: Function) -> Function:
+        """With `rule(G, gamma, X_hat) / r` as the gradient for X."""
+
+        def layer(X: Tensor, gamma: Tensor) -> Tensor:
+            fixed = X.detach()
+            r = (mean(fixed**2) + 1e-5).sqrt()
+            moving = X.clone()
+            if moving.requires_grad:
+                moving.register_hook(  # type: ignore[no-untyped-call]
+                    lambda G: rule(G, gamma, fixed / r) / r
+                )
+            return norm(fixed, gamma) + (moving - fixed)
+
+        return layer
+
+    def mean(X: Tensor) -> Tensor:
+        return X.mean(-1, keepdim=True)
+
+    def for_gamma(wrong: Function) -> Function:
+        return lambda X, gamma: posing(
+            norm(X, gamma), norm(X, gamma.detach()) + wrong(X.detach(), gamma)
+        )
+
     mistakes: dict[str, Function] = {
         "That is layer norm. Do not subtract the mean.": (
             lambda X, gamma: F.layer_norm(X, gamma.shape, gamma)
         ),
         "A row of zeros gives 0 / 0. Add 1e-5 under the root.": partial(norm, eps=0),
         "The 1e-5 goes inside the root.": lambda X, gamma: (
-            gamma * X / (X.square().mean(-1, True).sqrt() + 1e-5)
+            gamma * X / (mean(X**2).sqrt() + 1e-5)
         ),
-        "The gradient lacks the route through r.": lambda X, gamma: (
-            gamma * X / (X.detach().square().mean(-1, True) + 1e-5).sqrt()
+        "You add 1e-6 under the root. Here it is 1e-5.": partial(norm, eps=1e-6),
+        "You add 1e-8 under the root. Here it is 1e-5.": partial(norm, eps=1e-8),
+        "r has the sum of the squares, but needs their mean.": (
+            under_the_root(lambda X: X.square().sum(-1, True))
         ),
-        "The gradient for X lacks gamma.": lambda X, gamma: posing(
-            norm(X, gamma), norm(X, torch.ones_like(gamma)) + norm(X.detach(), gamma)
+        "The mean runs over the steps. Each row is along the last axis.": (
+            under_the_root(lambda X: X.square().mean(1, True))
         ),
+        "The mean runs over the whole batch, but each row has an r of its own.": (
+            under_the_root(lambda X: X.square().mean())
+        ),
+        "The root is missing from r.": lambda X, gamma: gamma * X / (mean(X**2) + 1e-5),
+        "The output lacks gamma.": lambda X, gamma: norm(X, torch.ones_like(gamma)),
+        "The gradient lacks the route through r.": (
+            going_back(lambda G, gamma, X_hat: gamma * G)
+        ),
+        "The gradient for X lacks gamma.": (
+            going_back(lambda G, gamma, X_hat: G - X_hat * mean(G * X_hat))
+        ),
+        "That is layer norm's backward pass. No mean was subtracted here, so there is "
+        "no route through one.": going_back(
+            lambda G, g, X_hat: g * G - mean(g * G) - X_hat * mean(g * G * X_hat)
+        ),
+        "gamma is outside the mean, but it differs along a row. Multiply G by it "
+        "first.": going_back(lambda G, g, X_hat: g * (G - X_hat * mean(G * X_hat))),
+        "The route through r lacks gamma, which belongs inside its mean.": (
+            going_back(lambda G, g, X_hat: g * G - X_hat * mean(G * X_hat))
+        ),
+        "The route through r has a sum, but needs a mean: r's slope has a 1/d.": (
+            going_back(lambda G, g, X_hat: g * G - X_hat * (g * G * X_hat).sum(2, True))
+        ),
+        "The route through r has the wrong sign: a larger r shrinks the output.": (
+            going_back(lambda G, g, X_hat: g * G + X_hat * mean(g * G * X_hat))
+        ),
+        "gamma.grad is a mean over the rows, but G already holds the loss's mean.": (
+            for_gamma(lambda X, gamma: norm(X, gamma) / X[..., 0].numel())
+        ),
+        "gamma.grad has X, but what gamma multiplies is X / r.": for_gamma(torch.mul),
     }
     inputs = row([1, 7]), row([1e-3, 7e-3]), torch.zeros(1, 1, 3), 1 + normal(2, 3, 4)
     cases = [(X, 1 + normal(X.shape[2], seed=1) / 2) for X in inputs]
     return mark_layer(answer, norm, cases, mistakes, ["gamma"], forbidden=["rms_norm"])
 
 
+@remembered
 def check_swiglu(answer: Function) -> Verdict:
     """Check the layer class `answer(W_gate, W_up, W_down)`: a gated MLP on `(n, T, d)`
     inputs. It keeps each weight under that name.
@@ -82,6 +143,7 @@ def check_swiglu(answer: Function) -> Verdict:
     return mark_layer(answer, mlp, cases, mistakes, ["W_gate", "W_up", "W_down"])
 
 
+@remembered
 def check_rotation(answer: Function) -> Verdict:
     """Check `answer(X, positions)`: each neighbouring pair of a `(..., T, d_h)` tensor,
     turned by its step's position times `10000 ** (-2 * j / d_h)` for pair `j`.
@@ -95,7 +157,15 @@ def check_rotation(answer: Function) -> Verdict:
         A = _turned(X, positions)
         return torch.cat([A[..., 0::2], A[..., 1::2]], dim=-1)
 
-    mistakes: dict[str, Function] = {
+    def paired_by_halves(X: Tensor) -> Tensor:
+        return torch.stack(X.chunk(2, dim=-1), dim=-1).flatten(-2)
+
+    mistakes: dict[str, Function | list[Function]] = {
+        "You pair each entry with one in the other half of the row. Here a pair is two "
+        "neighbours, 2j and 2j + 1.": [
+            lambda X, positions: halves_apart(paired_by_halves(X), positions),
+            lambda X, positions: _turned(paired_by_halves(X), positions),
+        ],
         "The arrows turn the wrong way.": lambda X, positions: _turned(X, -positions),
         "You count the steps from 0. Use the positions that are given.": (
             lambda X, positions: _turned(X, torch.arange(len(positions)))
@@ -113,6 +183,7 @@ def check_rotation(answer: Function) -> Verdict:
     return mark(answer, _turned, cases, mistakes)
 
 
+@remembered
 def check_windowed_attention(answer: Function) -> Verdict:
     """Check `answer(Q, K, V, window)`: the outputs and the weights of attention in
     which a step sees the last `window` steps, its own included. `Q` is
@@ -149,6 +220,7 @@ def check_windowed_attention(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_rotary_attention(answer: Function) -> Verdict:
     """Check the layer class `answer(W_q, W_k, W_v, W_o, window)`: windowed attention on
     `(n, T, d)` inputs, with rotary positions, and keys and values that all heads share.
@@ -180,6 +252,7 @@ def check_rotary_attention(answer: Function) -> Verdict:
     return verdict
 
 
+@remembered
 def check_cached_attention(answer: Function) -> Verdict:
     """Check `answer(layer, x, t, K, V)`: for the `(n, d)` input at position `t`, the
     output of the layer of

@@ -6,11 +6,13 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.functional import softmax
 
 Pair = tuple[Tensor, Tensor]
 
 
+@remembered
 def check_padded_attention(answer: Function) -> Verdict:
     """Check `answer(Q, K, V, lengths)`: the output of attention, in which no query
     takes anything from the padding. The first three are `(n, T, d_h)`, and sequence `i`
@@ -58,6 +60,7 @@ def check_padded_attention(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes, forbidden=forbidden)
 
 
+@remembered
 def check_distance_gradient(answer: Function) -> Verdict:
     """Check `answer(G_S)`: the gradient of a `(heads, T)` table, whose entry for the
     distance `t - u` is added to the score that step `t` gives step `u`. `G_S` is
@@ -97,6 +100,7 @@ def check_distance_gradient(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_attention_in_parts(answer: Function) -> Verdict:
     """Check `answer(O_1, c_1, O_2, c_2)`: the `(O, c)` of attention over two groups of
     keys together, from those of each group alone. An output `O` is `(T, d_h)`. Its `c`,

@@ -9,12 +9,14 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises._replay import replayed
 from scratchdl.functional import softmax
 
 Result = tuple[Tensor, list[Function]]
 
 
+@remembered
 def check_divide(answer: Function) -> Verdict:
     """Check the operation `answer(A, B)`: `A` over `B`, entry by entry. It returns the
     value, and a list of two rules that map the value's gradient to that of `A` and `B`.
@@ -60,6 +62,7 @@ def check_divide(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_take_rows(answer: Function) -> Verdict:
     """Check the operation `answer(W, rows)`: the rows of a `(words, d)` table at `(n,)`
     indices. It returns the `(n, d)` value, and a list with one rule, for `W`.
@@ -105,6 +108,7 @@ def check_take_rows(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_log_sum_exp(answer: Function) -> Verdict:
     """Check the operation `answer(Z)`: for each row of `(n, k)` logits, the logarithm
     of the sum of their exponentials. It returns the `(n, 1)` value, and a list with one

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.functional import one_hot, sigmoid, sigmoid_derivative, softmax
 
 
@@ -11,6 +12,7 @@ def _targets(n: int, k: int) -> Tensor:
     return one_hot(torch.arange(n) * 2 % k, k)
 
 
+@remembered
 def check_weight_gradient(answer: Function) -> Verdict:
     """Check `answer(X, P, Y)`: softmax regression's `(k, d)` weight gradient, from
     `(n, d)` inputs, `(n, k)` probabilities and `(n, k)` one-hot targets.
@@ -50,6 +52,7 @@ def check_weight_gradient(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_bias_gradient(answer: Function) -> Verdict:
     r"""Check `answer(delta)`: the `(k,)` bias gradient, from the `(n, k)` matrix
     $\Delta = \partial L / \partial Z$.
@@ -78,6 +81,7 @@ def check_bias_gradient(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_sigmoid_derivative(answer: Function) -> Verdict:
     """Check `answer(z)`: the sigmoid's slope at each entry of `z`, of any shape.
 
@@ -109,6 +113,7 @@ def check_sigmoid_derivative(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_output_delta(answer: Function) -> Verdict:
     r"""Check `answer(A, Y)`: $\partial L / \partial Z$ for `(n, k)` sigmoid outputs and
     one-hot targets. The loss sums the squared errors, and averages over the examples.
@@ -148,6 +153,7 @@ def check_output_delta(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_hidden_delta(answer: Function) -> Verdict:
     """Check `answer(delta, W, A)`: the step back to a sigmoid layer with `(n, h)`
     activations, from the next layer's `(n, k)` delta and `(k, h)` weights.
@@ -189,6 +195,7 @@ def check_hidden_delta(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_relu_backward(answer: Function) -> Verdict:
     r"""Check `answer(G, Z)`: $\partial L / \partial Z$ through a ReLU, from
     $G = \partial L / \partial A$. All three have shape `(n, h)`.
@@ -219,6 +226,7 @@ def check_relu_backward(answer: Function) -> Verdict:
     return mark(answer, lambda G, Z: G * (Z > 0), cases, mistakes, forbidden=forbidden)
 
 
+@remembered
 def check_finite_difference(answer: Function) -> Verdict:
     """Check `answer(f, x, eps)`: the centred estimate of the slope of `f` at the
     number `x`, with steps of `eps`.

@@ -5,8 +5,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal
+from scratchdl.course.exercises._memory import remembered
 
 
+@remembered
 def check_output_side(answer: Function) -> Verdict:
     """Check `answer(side, size, stride, padding)`: how many places a filter of `size`
     pixels has along a side, with `padding` zeros at each end and steps of `stride`.
@@ -37,6 +39,7 @@ def check_output_side(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_average_pool(answer: Function) -> Verdict:
     """Check `answer(X, G)`: the mean of each 2 x 2 window of `(n, channels, height,
     width)` images whose sides are even, and the gradient for `X`, given `G`.
@@ -76,6 +79,7 @@ def check_average_pool(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_input_gradient(answer: Function) -> Verdict:
     """Check `answer(G, W)`: the gradient of a convolution's input, with no padding and
     a stride of 1. `G` is `(n, filters, rows, columns)` and `W` is `(filters, channels,

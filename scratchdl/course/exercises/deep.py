@@ -7,10 +7,12 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 
 Pair = tuple[Tensor, Tensor]
 
 
+@remembered
 def check_rmsprop_step(answer: Function) -> Verdict:
     """Check `answer(theta, v, g, lr, beta)`: the new `(theta, v)` after one step of
     RMSProp. The three tensors have one shape, `beta` is the share of `v` that is kept,
@@ -74,6 +76,7 @@ def check_rmsprop_step(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_gradient_clipping(answer: Function) -> Verdict:
     """Check `answer(grad_W, grad_b, limit)`: the two gradients, shortened if need be so
     that all their entries, as one vector, have a length of at most `limit`.
@@ -133,6 +136,7 @@ def check_gradient_clipping(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_layer_norm(answer: Function) -> Verdict:
     r"""Check `answer(X, G)`: layer norm's output $A$, and $\partial L / \partial X$ for
     $G = \partial L / \partial A$. All are `(n, d)`. It has no parameters, and

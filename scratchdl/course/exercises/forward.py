@@ -15,6 +15,7 @@ from scratchdl.course.exercises._marking import (
     normal,
     row,
 )
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.functional import log_softmax, softmax
 from scratchdl.losses import cross_entropy
 
@@ -27,6 +28,7 @@ def _unshifted_softmax(Z: Tensor) -> Tensor:
     return Z.exp() / _row_sums(Z.exp())
 
 
+@remembered
 def check_softmax(answer: Function) -> Verdict:
     """Check `answer(Z)`: the softmax of each row of `(n, k)` logits, however large.
 
@@ -80,6 +82,7 @@ def check_softmax(answer: Function) -> Verdict:
     return mark(answer, softmax, [(Z,) for Z in cases], mistakes, forbidden=["softmax"])
 
 
+@remembered
 def check_cross_entropy(answer: Function) -> Verdict:
     """Check `answer(Z, y)`: the mean cross-entropy of `(n, k)` logits, however large,
     and `(n,)` labels.
@@ -143,6 +146,7 @@ def check_cross_entropy(answer: Function) -> Verdict:
     return mark(answer, cross_entropy, cases, mistakes, forbidden=forbidden)
 
 
+@remembered
 def check_accuracy(answer: Function) -> Verdict:
     """Check `answer(outputs, y)`: the share of right answers, for `(n, k)` outputs and
     `(n,)` labels.
@@ -194,6 +198,7 @@ def check_accuracy(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes, forbidden=forbidden)
 
 
+@remembered
 def check_standardise(answer: Function) -> Verdict:
     """Check `answer(X, X_train)`: `(n, d)` pixels, shifted and scaled in the way that
     gives all the training pixels together a mean of 0 and a standard deviation of 1.

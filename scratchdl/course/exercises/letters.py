@@ -6,9 +6,11 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.functional import one_hot, softmax
 
 
+@remembered
 def check_fall_back(answer: Function) -> Verdict:
     """Check `answer(counts, shorter, alpha)`: each row of `counts` as probabilities,
     after `alpha` made-up sightings have been shared out as that row of `shorter` says.
@@ -53,6 +55,7 @@ def check_fall_back(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_fill_gap(answer: Function) -> Verdict:
     """Check `answer(P, before, after)`: the `(k,)` probabilities of a missing letter,
     given the tokens on each side of it. Row `j` of the `(k, k)` table `P` holds the
@@ -94,6 +97,7 @@ def check_fill_gap(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_temperature_slope(answer: Function) -> Verdict:
     """Check `answer(Z, y, tau)`: the slope in `tau` of the mean cross-entropy of the
     logits `Z / tau`. `Z` is `(n, k)`, and `y` holds the `(n,)` true classes.

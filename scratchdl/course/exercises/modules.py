@@ -9,11 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises._values import Case
 
 Batches = Sequence[tuple[Tensor, Tensor]]
 
 
+@remembered
 def check_accumulation(answer: Function) -> Verdict:
     """Check `answer(module, batches)`, which leaves in each parameter's `.grad` the
     gradient of the mean cross-entropy over all the examples. `batches` is a list of
@@ -77,6 +79,7 @@ def check_accumulation(answer: Function) -> Verdict:
     return _mark_run(run, answer, weighted(by_size), cases, mistakes, *names)
 
 
+@remembered
 def check_saliency(answer: Function) -> Verdict:
     """Check `answer(module, X, y)`: for each example, the gradient of its label's logit
     for its inputs, in evaluation mode. The result has the shape of `X`. The module's
@@ -143,6 +146,7 @@ def check_saliency(answer: Function) -> Verdict:
     return _mark_run(run, answer, solution, cases, mistakes, *names)
 
 
+@remembered
 def check_gated_stack(answer: Function) -> Verdict:
     """Check the module class `answer(blocks)`, made from a list of modules. Each block
     in turn adds its output, times its gate, to its input. A gate is one learned number

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.functional import sigmoid
 
 Slopes = tuple[Tensor, ...]
@@ -16,6 +17,7 @@ def _slopes(delta: Tensor, *rates: Tensor | float) -> Slopes:
     return tuple((delta * rate).mean() for rate in rates)
 
 
+@remembered
 def check_parabola_gradient(answer: Function) -> Verdict:
     r"""Check `answer(x, y, p, w, b)`: the slopes for `p`, `w` and `b` of the mean of
     $(p x^2 + w x + b - y)^2$. `x` and `y` have shape `(n,)`.
@@ -47,6 +49,7 @@ def check_parabola_gradient(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_relu_neuron_gradient(answer: Function) -> Verdict:
     r"""Check `answer(x, y, w, b)`: the slopes for `w` and `b` of the mean of
     $(\max(w x + b, 0) - y)^2$. `x` and `y` have shape `(n,)`.
@@ -82,6 +85,7 @@ def check_relu_neuron_gradient(answer: Function) -> Verdict:
     return mark(answer, with_slope(lambda a, x: a > 0), cases, mistakes)
 
 
+@remembered
 def check_shared_weight_gradient(answer: Function) -> Verdict:
     r"""Check `answer(x, y, w)`: the slope for `w` of the mean of
     $(w\,\sigma(w x) - y)^2$. `x` and `y` have shape `(n,)`.

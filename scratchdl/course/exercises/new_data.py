@@ -4,9 +4,11 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.functional import softmax
 
 
+@remembered
 def check_expected_accuracy(answer: Function) -> Verdict:
     """Check `answer(counts, shares)`: the accuracy to expect on data whose classes come
     in the given `shares`. `counts` is a `(k, k)` confusion matrix, with a row for each
@@ -46,6 +48,7 @@ def check_expected_accuracy(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_when_sure(answer: Function) -> Verdict:
     """Check `answer(P, y, threshold)`, for a model that answers only when its highest
     probability in `P`, `(n, k)`, is at least `threshold`. It returns the share of
@@ -103,6 +106,7 @@ def check_when_sure(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_anchor_penalty(answer: Function) -> Verdict:
     """Check `answer(W, W_start, strength)`: half of `strength` times the squared
     distance of the weights from where they started, and its gradient for `W`.

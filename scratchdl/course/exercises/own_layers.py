@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises._replay import replayed
 from scratchdl.functional import sigmoid, softmax
 
@@ -15,6 +16,7 @@ LAYER_OUTPUTS = "The output", "What backward returns", "slope.grad"
 LOSS_OUTPUTS = "The loss", "The gradient"
 
 
+@remembered
 def check_prelu(answer: Function) -> Verdict:
     """Check the layer class `answer(slope)`, which keeps its `(d,)` parameter as
     `self.slope`. Of an `(n, d)` input, it passes the positive entries and multiplies
@@ -85,6 +87,7 @@ def check_prelu(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_softmax_layer(answer: Function) -> Verdict:
     """Check the layer class `answer()`, which takes the softmax of each row of an
     `(n, k)` input.
@@ -132,6 +135,7 @@ def _forward(layer: Any, X: Tensor) -> Function:
     raise TypeError("forward must return two things: the output, and a cache.")
 
 
+@remembered
 def check_huber(answer: Function) -> Verdict:
     """Check `answer(Z, Y, width)`: the Huber loss of `(n, k)` outputs and targets, and
     its gradient for `Z`. The loss sums over the outputs and averages over the examples.
@@ -192,6 +196,7 @@ def check_huber(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_binary_cross_entropy(answer: Function) -> Verdict:
     """Check `answer(Z, Y)`: the binary cross-entropy of `(n, k)` logits against targets
     from 0 to 1, and its gradient for `Z`. The loss sums over the outputs and averages

@@ -6,10 +6,12 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal
+from scratchdl.course.exercises._memory import remembered
 
 Case = tuple[Tensor, Tensor, Tensor]
 
 
+@remembered
 def check_start_gradient(answer: Function) -> Verdict:
     """Check `answer(G, H, W_h)`: the gradient of an RNN's `(h,)` starting state, which
     every example shares. `H` holds the states after each step and `G` their gradients
@@ -47,6 +49,7 @@ def check_start_gradient(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes, forbidden=["RNN.backward"])
 
 
+@remembered
 def check_truncated(answer: Function) -> Verdict:
     """Check `answer(G, H, W_h, length)`: the `(n, T, h)` gradients of an RNN's weighted
     sums, when the steps are cut into pieces of `length` and no gradient passes from one
@@ -85,6 +88,7 @@ def check_truncated(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes, forbidden=["RNN.backward"])
 
 
+@remembered
 def check_fading_mean(answer: Function) -> Verdict:
     """Check `answer(X, keep, G)`. Each column's state starts at 0, and at every step
     becomes `keep` times itself plus `1 - keep` times the input. Return the states after

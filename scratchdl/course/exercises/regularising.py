@@ -4,10 +4,12 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises.own_layers import LOSS_OUTPUTS, slips_in_the_mean
 from scratchdl.functional import log_softmax, one_hot, softmax
 
 
+@remembered
 def check_l1_penalty(answer: Function) -> Verdict:
     """Check `answer(W, strength)`: the L1 penalty on a matrix of weights, and its
     gradient. A weight of zero gets no gradient.
@@ -51,6 +53,7 @@ def check_l1_penalty(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes, outputs=outputs)
 
 
+@remembered
 def check_max_norm(answer: Function) -> Verdict:
     """Check `answer(W, limit)`: the `(units, d)` weights, with each row that is longer
     than `limit` shrunk to that length. Its direction and the other rows stay the same.
@@ -93,6 +96,7 @@ def check_max_norm(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes, forbidden=["renorm"])
 
 
+@remembered
 def check_smoothed_loss(answer: Function) -> Verdict:
     """Check `answer(Z, y, share)`: the mean cross-entropy of `(n, k)` logits against
     smoothed targets, and its gradient for `Z`. Each target takes `share` away from the

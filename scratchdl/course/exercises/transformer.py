@@ -4,8 +4,10 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 
 
+@remembered
 def check_gpt_size(answer: Function) -> Verdict:
     """Check `answer(k, context, d, blocks)`: the number of parameters in a GPT of width
     `d` for `k` tokens. Its MLPs have `4 * d` hidden units. Its last layer has weights
@@ -46,6 +48,7 @@ def check_gpt_size(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_tied_gradient(answer: Function) -> Verdict:
     """Check `answer(tokens, G_first, X, G_last)`: the gradient of a `(k, d)` table that
     is both the embedding and the last layer's weights. The embedding gets the `(n, T)`
@@ -81,6 +84,7 @@ def check_tied_gradient(answer: Function) -> Verdict:
     return mark(answer, joining(1, 1), cases, mistakes)
 
 
+@remembered
 def check_low_rank(answer: Function) -> Verdict:
     """Check `answer(X, W, U, D, G)`: the gradients for `U`, `D` and `X`, in a linear
     layer whose weights are `W + U @ D`. The shapes are `(n, d)`, `(h, d)`, `(h, r)`,

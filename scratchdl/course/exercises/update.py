@@ -6,9 +6,11 @@ from typing import Any
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.optim import cosine_decay
 
 
+@remembered
 def check_momentum_step(answer: Function) -> Verdict:
     """Check `answer(theta, v, g, lr, mu)`: the new `(theta, v)` after one step with
     momentum `mu`. The three tensors have one shape.
@@ -67,6 +69,7 @@ def check_momentum_step(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_cosine_schedule(answer: Function) -> Verdict:
     """Check `answer(lr, step, steps)`: the learning rate after `step` of `steps` steps
     of cosine decay, which starts from `lr`.
