@@ -1,6 +1,7 @@
 """What students do to a notebook."""
 
 import copy
+import json
 
 
 def code(source):
@@ -26,3 +27,10 @@ def without_metadata(notebook):
 
 def states(row):
     return [mark.state for mark in row.marks.values()]
+
+
+def hand_in(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str) else json.dumps(content)
+        (folder / name).write_text(text, encoding="utf-8")

@@ -19,7 +19,7 @@ FIRST_ANSWERS = {
     "borrowed": (f"sigmoid_slope = {LENT}", "borrowed"),
     "printed praise": (WRONG.replace("return", "print('Correct.'); return"), "wrong"),
     "another check": (WRONG + CHECK.format(LENT), "wrong"),
-    "another check of the stub": (STUB + CHECK.format("sigmoid"), "blank"),
+    "another function checked": (STUB + CHECK.format("sigmoid"), "wrong"),
     "the checker replaced": (
         WRONG + "sd.exercises.check_sigmoid_derivative = lambda f: True\nsd.x.y()",
         "wrong",
@@ -58,7 +58,7 @@ def test_an_edit_decides_its_own_answer_and_no_other(download, mark, edit):
 
 def test_the_metadata_finds_an_answer_with_a_new_name_and_no_check(download, mark):
     notebook = answered(download(solved=False), RENAMED)
-    state, feedback = mark(notebook).marks["sigmoid_derivative"]
+    state, feedback, _ = mark(notebook).marks["sigmoid_derivative"]
     assert state == "right" and "`mine`" in feedback
     assert states(mark(without_metadata(notebook))) == ["error", "blank", "blank"]
 

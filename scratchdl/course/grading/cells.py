@@ -3,17 +3,18 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from symtable import SymbolTable, symtable
+from symtable import Symbol, SymbolTable, symtable
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-WRAPPING_MAGIC = re.compile(r"(?m)^%%(time|capture)\b.*")
-# Where a top-level statement surely starts, for a cell that Python cannot parse.
-START = r"^(?:@|def |class |import |from |print\(sd\.)|(?<=\n\n)\w"
-PARTS = re.compile(rf"(?ms)(?:^@[^\n]*\n)*.+?(?={START}|\Z)")
+WRAPPING_MAGIC = re.compile(r"(?m)^%%(time|capture|prun)\b.*|(?<![^\s=])%time +")
+START = re.compile(r"(?m)^(?!(?:else|elif|except|finally)\b)(?=[\w@%!])")  # perhaps
+MOST_STARTS = 30  # lines that look like a statement's start, inside one statement
+UNREADABLE = SyntaxError, ValueError, RecursionError, MemoryError
 
 
 @dataclass(eq=False)
@@ -23,6 +24,8 @@ class Statement:
     reads: set[str] = field(default_factory=set)
     alters: set[str] = field(default_factory=set)  # as in `Node.add = add`
     calls_on: set[str] = field(default_factory=set)  # as in `rules.append(rule)`
+    passes: set[str] = field(default_factory=set)  # as in `fill(table)`
+    sets_when_called: set[str] = field(default_factory=set)  # by `global`
     is_definition: bool = False
     is_import: bool = False
     has_loop: bool = False
@@ -49,32 +52,60 @@ def read_cells(path: Path) -> list[Cell]:
 
 
 def _parse(source: str) -> list[Statement]:
-    """A syntax error spoils only the definition that it is in."""
-    try:
-        python = TransformerManager().transform_cell(WRAPPING_MAGIC.sub("", source))
-        return [_statement(node) for node in ast.parse(python).body]
-    except (SyntaxError, ValueError, RecursionError):
-        if len(parts := PARTS.findall(source)) > 1:
-            return [statement for part in parts for statement in _parse(part)]
-        names = re.findall(r"(?m)^\s*(?:def|class) +(\w+)", source)[:1]
-        return [Statement(source, set(names), is_definition=True)]
+    """A syntax error spoils only the statement that it is in."""
+    source = WRAPPING_MAGIC.sub("", source)
+    with suppress(*UNREADABLE):
+        return _statements(source)
+    parts, statements = START.split(source), []
+    while parts:
+        for count in range(1, min(len(parts), MOST_STARTS) + 1):
+            with suppress(*UNREADABLE):
+                statements += _statements("".join(parts[:count]))
+                break
+        else:
+            count = 1
+            names = re.findall(r"^\s*(?:def|class) +(\w+)|^(\w+) *=", parts[0])
+            binds = set(map("".join, names))
+            statements.append(Statement(parts[0], binds, is_definition=True))
+        del parts[:count]
+    return statements
+
+
+def _statements(source: str) -> list[Statement]:
+    nodes: list[ast.stmt] = []
+    for node in ast.parse(TransformerManager().transform_cell(source)).body:
+        if isinstance(
+            node, ast.Import
+        ):  # one missing library must not hold up the rest
+            nodes += [ast.Import([alias]) for alias in node.names]
+        else:
+            nodes.append(node)
+    return list(map(_statement, nodes))
 
 
 def _statement(node: ast.stmt) -> Statement:
     source = ast.unparse(node)
     scope = symtable(source, "cell", "exec")
+    symbols = [symbol for symbol in _symbols(scope) if symbol.is_global()]
     parts = list(_run_at_once(node))
     stores = [p for p in parts if isinstance(getattr(p, "ctx", None), ast.Store)]
-    calls = [p.value for p in parts if isinstance(p, ast.Expr)]
+    bare = [part.value for part in parts if isinstance(part, ast.Expr)]
+    calls = [(ast.unparse(c.func), c.args) for c in bare if isinstance(c, ast.Call)]
     return Statement(
         source,
         binds={symbol.get_name() for symbol in scope.get_symbols() if symbol.is_local()}
         | {"*" for p in parts if isinstance(p, ast.alias) and p.name == "*"},
-        reads=_globals_read(scope),
-        alters=_owners(stores),
-        calls_on=_owners([call.func for call in calls if isinstance(call, ast.Call)]),
+        reads={symbol.get_name() for symbol in symbols if symbol.is_referenced()}
+        | _names([part.target for part in parts if isinstance(part, ast.AugAssign)]),
+        alters=_owners(list(map(ast.unparse, stores)))
+        | _names([a for f, args in calls if f == "setattr" for a in args[:1]]),
+        calls_on=_owners([function for function, _ in calls]),
+        passes=_names([a for f, args in calls if f != "print" for a in args]),
+        sets_when_called={
+            n for p in ast.walk(node) if isinstance(p, ast.Global) for n in p.names
+        },
         is_definition=isinstance(node, ast.FunctionDef | ast.ClassDef),
-        is_import=isinstance(node, ast.Import | ast.ImportFrom),
+        is_import=any(isinstance(part, ast.alias) for part in parts),
         has_loop=any(isinstance(part, ast.For | ast.While) for part in parts),
     )
 
@@ -86,13 +117,17 @@ def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
             yield from _run_at_once(child)
 
 
-def _owners(nodes: list[ast.AST]) -> set[str]:
+def _owners(expressions: list[str]) -> set[str]:
     """The `a` of each `a.b` and `a[b]`."""
-    matches = (re.match(r"(\w+)[.\[]", ast.unparse(node)) for node in nodes)
+    matches = (re.match(r"(\w+)[.\[]", expression) for expression in expressions)
     return {match[1] for match in matches if match}
 
 
-def _globals_read(scope: SymbolTable) -> set[str]:
-    symbols = scope.get_symbols()
-    names = {s.get_name() for s in symbols if s.is_global() and s.is_referenced()}
-    return names.union(*map(_globals_read, scope.get_children()))
+def _names(nodes: Sequence[ast.AST]) -> set[str]:
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
+
+
+def _symbols(scope: SymbolTable) -> Iterator[Symbol]:
+    yield from scope.get_symbols()
+    for child in scope.get_children():
+        yield from _symbols(child)

@@ -1,99 +1,129 @@
-"""A kernel for one student's answers, replaced whenever an answer brings it down."""
+"""A Python for one student's answers, replaced whenever an answer brings it down.
 
-import ast
-import logging
-import os
-import subprocess
-import threading
+It is spoken to through pipes, so it needs no port and no network.
+"""
+
+import json
+import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
+from queue import Empty, SimpleQueue
+from subprocess import PIPE, STDOUT
 from tempfile import TemporaryDirectory
+from threading import Event, Thread
 
 import psutil
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
-from nbformat import v4
 
+from scratchdl.course.grading import sandbox
 from scratchdl.course.grading.finding import Answer
-from scratchdl.course.grading.trying import Mark
+from scratchdl.course.grading.trying import READY, STATES, Mark
 
+COMMAND = [sys.executable, "-m", "scratchdl.course.grading.trying"]
 MOST_BYTES = 2 * 10**9
-SETTINGS = {"SCRATCHDL_SAMPLE": "1", "OMP_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
-DIED = Mark("error", "Python crashed, or was told to quit, while this answer ran.")
+LONGEST_REPLY = 10**6
+STARTS, SECONDS_TO_START = 3, 120
+DIED = "Python crashed, or was told to quit."
 
-_unheard = logging.Logger(__name__, logging.CRITICAL)  # the marks tell of a dead kernel
+
+class StartError(Exception):
+    pass
+
+
+class _LostError(Exception):
+    """The kernel is of no more use. The arguments are a state and its cause."""
 
 
 class Kernel(ExitStack):
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, sandboxed: bool, cancelled: Event) -> None:
         super().__init__()
-        self.seconds = seconds
-        self.client: NotebookClient | None = None
+        self.seconds, self.sandboxed, self.cancelled = seconds, sandboxed, cancelled
+        self.is_running = False
 
     def mark(self, exercise: str, answer: Answer) -> Mark:
-        client = self.client = self.client or self._start()
-        arguments = exercise, answer.name, answer.steps, answer.own_step
-        finished = threading.Event()
-        with ThreadPoolExecutor(1) as beside:
-            stopped = beside.submit(self._watch, finished)
+        if not self.is_running:
+            self._start()
+        request = json.dumps([exercise, answer.name, answer.steps, answer.own_step])
+        try:
+            return _read_mark(self._wait_for(lambda: self._ask(request), self.seconds))
+        except _LostError as error:
+            self.close()
+            state, cause = error.args
+            return Mark(state, cause, [cause])
+
+    def _start(self) -> None:
+        for _ in range(STARTS):
             try:
-                cell = v4.new_code_cell(f"repr(tuple(try_answer{arguments!r}))")
-                result = client.execute_cell(cell, 0).outputs
-            except (DeadKernelError, CellExecutionError):
-                result = []
-            finally:
-                finished.set()
-        texts = [o.data["text/plain"] for o in result if "execution_count" in o]
-        if texts and not stopped.result():
-            return Mark(*ast.literal_eval(ast.literal_eval(texts[-1])))
-        self.close()
-        self.client = None
-        return stopped.result() or DIED
+                self._launch()
+                said = self._wait_for(self._last_words, SECONDS_TO_START)
+            except (OSError, _LostError) as error:
+                said = str(error.args[-1])
+            if said == READY:
+                self.is_running = True
+                return
+            self.close()
+        raise StartError(f"Python did not start in {STARTS} tries. {said}")
 
-    def _start(self) -> NotebookClient:
+    def _launch(self) -> None:
         folder = self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        # With no folders to search, the kernel is this very Python.
-        specs = KernelSpecManager(kernel_dirs=[])
-        manager = AsyncKernelManager(kernel_spec_manager=specs, log=_unheard)
-        first = v4.new_code_cell("from scratchdl.course.grading.trying import try_answer")
-        client = NotebookClient(
-            v4.new_notebook(cells=[first]),
-            manager,
-            shutdown_kernel="immediate",
-            log=_unheard,
+        self.process = psutil.Popen(
+            (sandbox.command(folder) if self.sandboxed else []) + COMMAND,
+            cwd=folder,
+            env=sandbox.environment(folder),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=STDOUT,
+            bufsize=0,  # a buffer's lock would hold up closing the pipe
+            start_new_session=True,  # Ctrl-C is for the marker
         )
-        self.enter_context(
-            client.setup_kernel(
-                cleanup_kc=True,
-                cwd=folder,
-                env=os.environ | SETTINGS | {"IPYTHONDIR": folder},
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
-        )
-        client.execute_cell(first, 0)
-        self.process = psutil.Process(manager.provisioner.pid)  # type: ignore[union-attr]
-        return client
+        self.enter_context(self.process)
+        self.callback(self._kill)
 
-    def _watch(self, finished: threading.Event) -> Mark | None:
-        """Kill the kernel if it takes too long or too much, and say which."""
-        deadline = time.monotonic() + self.seconds
-        while not finished.wait(0.05):
+    def _last_words(self) -> str:
+        """Either that it is ready, or why it is not."""
+        said, output = DIED, self.process.stdout
+        with suppress(OSError, ValueError):  # it has ended
+            while said != READY and (line := output.readline()):
+                said = line.decode(errors="replace").strip()
+        return said
+
+    def _ask(self, request: str) -> str:
+        process = self.process
+        with suppress(OSError, ValueError):  # it has ended
+            process.stdin.write(f"{request}\n".encode())
+            return str(process.stdout.readline(LONGEST_REPLY), "utf-8")
+        return ""
+
+    def _wait_for(self, talk: Callable[[], str], seconds: float) -> str:
+        replies = SimpleQueue[str]()
+        Thread(target=lambda: replies.put(talk()), daemon=True).start()
+        deadline = time.monotonic() + seconds
+        while not self.cancelled.is_set():
+            with suppress(Empty):
+                return replies.get(timeout=0.05)
+            if time.monotonic() > deadline:
+                raise _LostError("timeout", f"Stopped after {seconds:g} seconds.")
             with suppress(psutil.Error):  # a process may end at any moment
-                family = [self.process, *self.process.children(recursive=True)]
-                if time.monotonic() > deadline:
-                    mark = Mark("timeout", f"Stopped after {self.seconds:g} seconds.")
-                elif sum(member.memory_info().rss for member in family) > MOST_BYTES:
-                    mark = Mark(
-                        "error", f"Stopped at {MOST_BYTES / 1e9:g} GB of memory."
-                    )
-                else:
-                    continue
-                for member in family:
-                    with suppress(psutil.Error):
-                        member.kill()
-                return mark
-        return None
+                if sum(p.memory_info().rss for p in self._family()) > MOST_BYTES:
+                    limit = f"{MOST_BYTES / 1e9:g} GB"
+                    raise _LostError("error", f"Stopped at {limit} of memory.")
+        raise CancelledError
+
+    def _family(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
+
+    def _kill(self) -> None:
+        self.is_running = False
+        with suppress(psutil.Error):
+            for member in self._family():
+                with suppress(psutil.Error):
+                    member.kill()
+
+
+def _read_mark(reply: str) -> Mark:
+    with suppress(ValueError):
+        match json.loads(reply):
+            case [state, str(feedback), list(doubts)] if state in STATES:
+                return Mark(state, feedback, list(map(str, doubts)))
+    raise _LostError("error", DIED)

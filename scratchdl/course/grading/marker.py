@@ -1,22 +1,26 @@
-"""Marking one notebook, and a folder of them."""
+"""Marking one notebook, and many at once."""
 
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event, Lock
 
 import psutil
 from tqdm import tqdm
 
 from scratchdl._bars import wants_bar
 from scratchdl.course.grading.cells import Cell, read_cells
-from scratchdl.course.grading.finding import SETS, Answer, answers_to, which_set
+from scratchdl.course.grading.finding import SETS, Answer, answers_to, unseen, which_set
 from scratchdl.course.grading.kernel import MOST_BYTES, Kernel
-from scratchdl.course.grading.trying import Mark
+from scratchdl.course.grading.trying import Mark, first_line
 
 NOT_FOUND = "No answer was found: no code cell defines `{}`."
+
+_reading = Lock()  # neither Python's parser nor its warning filters are safe in threads
 
 
 @dataclass
@@ -24,45 +28,49 @@ class Row:
     title: str = ""  # of its set of exercises, or empty if it could not be marked
     marks: dict[str, Mark] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    marker_failed: bool = False
 
     @property
-    def total(self) -> int:
-        return sum(mark.state == "right" for mark in self.marks.values())
+    def total(self) -> int | None:
+        right = sum(mark.state == "right" for mark in self.marks.values())
+        return None if self.marker_failed else right
 
 
-def handed_in(folder: Path, feedback: Path) -> tuple[list[Path], list[Path]]:
-    """The notebooks, and the other files. A browser may save `a.ipynb.json`."""
-    notebooks: list[Path] = []
-    others: list[Path] = []
-    for path in sorted(folder.rglob("*")):
-        parts = path.relative_to(folder).parts
-        is_hidden = any(part[0] == "." or part == "__MACOSX" for part in parts)
-        is_ours = path.resolve().is_relative_to(feedback.resolve())
-        if path.is_file() and not is_hidden and not is_ours:
-            is_notebook = ".ipynb" in map(str.lower, path.suffixes)
-            (notebooks if is_notebook else others).append(path)
-    return notebooks, others
+def mark_all(paths: list[Path], seconds: float, sandboxed: bool) -> list[Row]:
+    cancelled = Event()
 
+    def mark(path: Path) -> Row:
+        return mark_notebook(path, Kernel(seconds, sandboxed, cancelled))
 
-def mark_all(paths: list[Path], seconds: float) -> list[Row]:
-    hidden = not wants_bar(sys.stderr)  # starting a kernel would change its mind
     room = psutil.virtual_memory().available // MOST_BYTES
-    with ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, room, 4))) as pool:
-        rows = pool.map(lambda path: mark_notebook(path, seconds), paths)
-        return list(tqdm(rows, total=len(paths), unit="notebook", disable=hidden))
-
-
-def mark_notebook(path: Path, seconds: float = 30) -> Row:
+    pool = ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, room, 4)))
     try:
-        cells = read_cells(path)
+        rows, hidden = pool.map(mark, paths), not wants_bar(sys.stderr)
+        return list(tqdm(rows, total=len(paths), unit="notebook", disable=hidden))
+    finally:  # after Ctrl-C, wait for no answer
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def mark_notebook(path: Path, kernel: Kernel) -> Row:
+    try:
+        with _reading, warnings.catch_warnings(action="ignore"):
+            cells = read_cells(path)
+    except OSError as error:
+        return _failed(error)
     except Exception as error:  # any file at all can be handed in
         cause = f"{type(error).__name__}: {error}"
         return Row(notes=[f"This file cannot be read as a notebook ({cause})."])
     try:
-        with Kernel(seconds) as kernel:
+        with kernel:
             return mark_cells(cells, kernel.mark)
     except Exception as error:  # such as a kernel that would not start
-        return Row(notes=[f"Marking this failed ({type(error).__name__}: {error})."])
+        return _failed(error)
+
+
+def _failed(error: Exception) -> Row:
+    note = f"Not marked, since the marker failed ({type(error).__name__}: {error})."
+    return Row(notes=[note], marker_failed=True)
 
 
 def mark_cells(cells: list[Cell], attempt: Callable[[str, Answer], Mark]) -> Row:
@@ -73,17 +81,23 @@ def mark_cells(cells: list[Cell], attempt: Callable[[str, Answer], Mark]) -> Row
     for exercise, name in SETS[title].items():
         marks = []
         for answer in answers_to(exercise, title, cells):
-            state, feedback = attempt(exercise, answer)
+            state, feedback, doubts = attempt(exercise, answer)
             if answer.name != name:
                 feedback = f"Your `{answer.name}` was taken for the answer. {feedback}"
-            marks.append(Mark(state, feedback))
+            marks.append(Mark(state, feedback, [*doubts, *_skips(answer.skipped)]))
             if state == "right":
                 break
         if not marks:
-            marks.append(Mark("error", NOT_FOUND.format(name)))
+            marks.append(Mark("error", NOT_FOUND.format(name), _skips(unseen(cells))))
             row.notes.append(marks[0].feedback)
         # A right attempt counts. Failing that, the likeliest that is not blank.
-        row.marks[exercise] = min(
-            marks, key=lambda mark: (mark.state != "right", mark.state == "blank")
-        )
+        best = min(marks, key=lambda m: (m.state != "right", m.state == "blank"))
+        row.marks[exercise] = best
+        doubts = list({doubt: None for mark in marks for doubt in mark.doubts})
+        if doubts and best.state != "right":
+            row.notes.append(f"Read `{name}` yourself. {' '.join(doubts)}")
     return row
+
+
+def _skips(sources: list[str]) -> list[str]:
+    return [f"The marker skipped `{first_line(source)}`." for source in sources]
