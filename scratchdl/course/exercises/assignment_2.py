@@ -9,10 +9,12 @@ from torch.nn import functional as F
 
 from scratchdl.course.exercises._layers import mark_layer, posing
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 
 PIXELS = 1, 2  # the axes of rows and columns
 
 
+@remembered
 def check_depthwise(answer: Function) -> Verdict:
     """Check `answer(X, W, stride)`: each channel of `(n, rows, columns, c)` maps under
     its own filter. `W` is `(size, size, c)`, and the padding is `size // 2`.
@@ -21,12 +23,16 @@ def check_depthwise(answer: Function) -> Verdict:
         >>> exercises.check_depthwise(lambda X, W, stride: None)
         Not yet. Your function returned None. Is a `return` missing?
     """
-    return mark(answer, _depthwise, _filter_cases(), _filter_mistakes())
+    forbidden = ["conv2d", "convolution", "Conv2d"]
+    return mark(
+        answer, _depthwise, _filter_cases(), _filter_mistakes(), forbidden=forbidden
+    )
 
 
+@remembered
 def check_depthwise_layer(answer: Function) -> Verdict:
     """Check the layer class `answer(W, stride)`, which computes what
-    [`check_depthwise`][scratchdl.course.exercises.check_depthwise] asks for and keeps
+    [`check_depthwise`][scratchdl.exercises.check_depthwise] asks for and keeps
     `self.W`.
 
     Examples:
@@ -46,7 +52,16 @@ def check_depthwise_layer(answer: Function) -> Verdict:
         "On the way back the filter is turned. Each pixel gets its gradient through "
         "the weight that it met.": turned_on_the_way_back,
     }
-    return mark_layer(answer, _depthwise, _filter_cases(), mistakes, ["W"], ["stride"])
+    forbidden = ["conv2d", "convolution", "Conv2d", "conv_transpose2d"]
+    return mark_layer(
+        answer,
+        _depthwise,
+        _filter_cases(),
+        mistakes,
+        ["W"],
+        ["stride"],
+        forbidden=forbidden,
+    )
 
 
 def _depthwise(X: Tensor, W: Tensor, stride: int, padded: bool = True) -> Tensor:
@@ -78,6 +93,7 @@ def _filter_mistakes() -> dict[str, Function]:
     }
 
 
+@remembered
 def check_group_norm(answer: Function) -> Verdict:
     """Check the layer class `answer(gamma, beta, groups)`: group norm of
     `(n, rows, columns, c)` maps. It keeps `self.gamma` and `self.beta`, both `(c,)`.
@@ -134,9 +150,19 @@ def check_group_norm(answer: Function) -> Verdict:
         (X, 1 + normal(X.shape[3], seed=1) / 2, normal(X.shape[3], seed=2), groups)
         for X, groups in maps
     ]
-    return mark_layer(answer, norm, cases, mistakes, ["gamma", "beta"], ["groups"])
+    forbidden = ["group_norm", "native_group_norm"]
+    return mark_layer(
+        answer,
+        norm,
+        cases,
+        mistakes,
+        ["gamma", "beta"],
+        ["groups"],
+        forbidden=forbidden,
+    )
 
 
+@remembered
 def check_global_mean(answer: Function) -> Verdict:
     """Check the layer class `answer()`, which averages `(n, rows, columns, c)` maps to
     `(n, c)`.
@@ -154,9 +180,13 @@ def check_global_mean(answer: Function) -> Verdict:
         ),
     }
     cases = [(row([[1], [3]]),), (normal(2, 3, 4, 5),)]
-    return mark_layer(answer, lambda X: X.mean(PIXELS), cases, mistakes)
+    forbidden = ["avg_pool2d", "adaptive_avg_pool2d"]
+    return mark_layer(
+        answer, lambda X: X.mean(PIXELS), cases, mistakes, forbidden=forbidden
+    )
 
 
+@remembered
 def check_channel_gate(answer: Function) -> Verdict:
     """Check the layer class `answer(W, b)`, which multiplies each map by the sigmoid of
     a linear layer on all the maps' means. It keeps `self.W` and `self.b`.
@@ -196,6 +226,7 @@ def check_channel_gate(answer: Function) -> Verdict:
     return mark_layer(answer, gate, cases, mistakes, ["W", "b"])
 
 
+@remembered
 def check_lamb(answer: Function) -> Verdict:
     """Check the optimizer class `answer(parameters, lr, decay)`. It is given a `W` and
     a `b`, and for each of a few steps their `.grad` and a new `self.lr`.

@@ -14,6 +14,7 @@ from torch.nn import functional as F
 
 from scratchdl.course.exercises._layers import gradients, on_the_way_back, posing
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises._nodes import Node, pull_back, value_of
 from scratchdl.course.exercises._values import Case, attempt, same
 
@@ -28,6 +29,7 @@ PERHAPS_CUT = (
 LONGEST_CHAIN = 5000  # IPython allows 3,000 calls
 
 
+@remembered
 def check_node_sum_to(answer: Function) -> Verdict:
     """Check the operation `answer(X, shape)`: a node of that shape, summed over the
     axes along which `shape` would broadcast. Its rule is differentiated too.
@@ -39,9 +41,19 @@ def check_node_sum_to(answer: Function) -> Verdict:
     shapes = (2, 3, 4), (4,), (3, 1), (1, 3, 1), (2, 1, 4), ()
     cases: list[Case] = [(normal(2, 3, 4), shape) for shape in shapes]
     cases += [(row(1, 2), (1, 1)), (normal(3, 3), (3,))]
-    return _mark_operation(answer, Tensor.sum_to_size, cases, {}, ["X", "shape"], ["X"])
+    forbidden = ["sum_to_size"]
+    return _mark_operation(
+        answer,
+        Tensor.sum_to_size,
+        cases,
+        {},
+        ["X", "shape"],
+        ["X"],
+        forbidden=forbidden,
+    )
 
 
+@remembered
 def check_node_contract(answer: Function) -> Verdict:
     """Check the operation `answer(pattern, A, B)`: `torch.einsum` on two nodes. Its
     rules are differentiated too.
@@ -59,6 +71,7 @@ def check_node_contract(answer: Function) -> Verdict:
     return _mark_operation(answer, torch.einsum, cases, {}, names, ["A", "B"])
 
 
+@remembered
 def check_node_sigmoid(answer: Function) -> Verdict:
     """Check the operation `answer(Z)`: the sigmoid of a node. Its rule is
     differentiated too.
@@ -76,6 +89,7 @@ def check_node_sigmoid(answer: Function) -> Verdict:
     return _mark_operation(answer, torch.sigmoid, cases, mistakes, ["Z"], ["Z"])
 
 
+@remembered
 def check_node_cross_entropy(answer: Function) -> Verdict:
     """Check the operation `answer(Z, Y)`: the mean cross-entropy of a node of logits
     against a tensor of one-hot rows. Its rule is differentiated too.
@@ -116,6 +130,7 @@ def _mark_operation(
     mistakes: Mapping[str, Function],
     names: Sequence[str],
     inputs: Sequence[str],
+    forbidden: Sequence[str] = (),
 ) -> Verdict:
     """Mark the value, then the rules, and then the gradients of the rules' results.
 
@@ -167,7 +182,7 @@ def _mark_operation(
             g * (keeps_G and i == 0) for i, g in enumerate(right_second(*case))
         )
 
-    verdict = mark(value, function, cases, mistakes, inputs=names)
+    output = mark(value, function, cases, mistakes, inputs=names, forbidden=forbidden)
     mistakes = on_the_way_back(mistakes, function, cases)
     cases = [(2 + normal(*function(*c).shape, seed=9) / 2, *c) for c in cases]
     slips = {advice: partial(right_first, f=f) for advice, f in mistakes.items()} | {
@@ -175,15 +190,16 @@ def _mark_operation(
             lambda G, *case: right_first(torch.ones_like(G), *case)
         )
     }
-    # A rule may do all its sums in our nodes, where they would not count as its own.
-    marking = partial(mark, inputs=["G", *names], torch_allowed=True)
+    marking = partial(mark, inputs=["G", *names])
     firsts = [f"The rule's result for {name}" for name in inputs]
     seconds = [f"The second gradient, dS/d{name}," for name in ("G", *inputs)]
-    verdict = verdict and marking(first, right_first, cases, slips, outputs=firsts)
+    verdict = output and marking(first, right_first, cases, slips, outputs=firsts)
     if not verdict:
         return verdict
     cuts = {CUT: [cut(True), cut(False)]}
     verdict = marking(second, right_second, cases, cuts, outputs=seconds)
+    if verdict and output.borrowed:
+        return output
     if verdict or CUT in verdict.message:
         return verdict
     return Verdict(False, f"{verdict.message}\n{PERHAPS_CUT}")
@@ -197,6 +213,7 @@ def _half_squares(output: Tensor, wanted: Sequence[Tensor]) -> Tensor:
     return torch.stack([g.square().sum() for g in found]).sum() / 2
 
 
+@remembered
 def check_node_grad(answer: Function) -> Verdict:
     """Check `answer(output, wanted)`: a list with a node for the gradient of each
     wanted node. It must call no rule in vain, and use no recursion.
@@ -300,6 +317,7 @@ def _too_deep(grad: Function) -> str | None:
     return None
 
 
+@remembered
 def check_gradient_penalty(answer: Function) -> Verdict:
     """Check `answer(network, X, Y, strength)`: a node for the mean over the examples of
     the cross-entropy, plus `strength` times the squared length of that example's own

@@ -9,12 +9,14 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises._replay import replayed
 from scratchdl.functional import softmax
 
 Result = tuple[Tensor, list[Function]]
 
 
+@remembered
 def check_divide(answer: Function) -> Verdict:
     """Check the operation `answer(A, B)`: `A` over `B`, entry by entry. It returns the
     value, and a list of two rules that map the value's gradient to that of `A` and `B`.
@@ -60,6 +62,7 @@ def check_divide(answer: Function) -> Verdict:
     )
 
 
+@remembered
 def check_take_rows(answer: Function) -> Verdict:
     """Check the operation `answer(W, rows)`: the rows of a `(words, d)` table at `(n,)`
     indices. It returns the `(n, d)` value, and a list with one rule, for `W`.
@@ -99,9 +102,13 @@ def check_take_rows(answer: Function) -> Verdict:
         (normal(words, d), torch.tensor(rows), normal(len(rows), d, seed=1))
         for words, d, rows in ((3, 2, [2, 0]), (3, 2, [1, 0, 1, 1]), (5, 3, [4, 4]))
     ]
-    return _mark_operation(answer, with_rule(summed), cases, mistakes, ["W"], ["rows"])
+    forbidden = ["Embedding.backward"]
+    return _mark_operation(
+        answer, with_rule(summed), cases, mistakes, ["W"], ["rows"], forbidden=forbidden
+    )
 
 
+@remembered
 def check_log_sum_exp(answer: Function) -> Verdict:
     """Check the operation `answer(Z)`: for each row of `(n, k)` logits, the logarithm
     of the sum of their exponentials. It returns the `(n, 1)` value, and a list with one
@@ -149,7 +156,10 @@ def check_log_sum_exp(answer: Function) -> Verdict:
     extreme = torch.tensor([[1000.0, 999.0, 0.0], [-1000.0, -1001.0, -999.0]])
     cases = [(Z, normal(len(Z), 1, seed=1)) for Z in (normal(2, 3), extreme)]
     cases.append((row(0, 1), row(2)))
-    return _mark_operation(answer, solution, cases, mistakes, ["Z"])
+    forbidden = ["logsumexp", "logcumsumexp"]
+    return _mark_operation(
+        answer, solution, cases, mistakes, ["Z"], forbidden=forbidden
+    )
 
 
 def _mark_operation(
@@ -159,10 +169,11 @@ def _mark_operation(
     mistakes: Mapping[str, Function],
     with_rules: Sequence[str],
     without_rules: Sequence[str] = (),
+    forbidden: Sequence[str] = (),
 ) -> Verdict:
     """Mark the value and what each rule makes of G, which is last in each case.
 
-    The last two arguments name the operation's inputs.
+    `with_rules` and `without_rules` name the operation's inputs.
     """
     rules = len(with_rules)
     if not callable(answer):
@@ -183,6 +194,7 @@ def _mark_operation(
         known,
         inputs=[*with_rules, *without_rules, "G"],
         outputs=["The value", *(f"The gradient for {name}" for name in with_rules)],
+        forbidden=forbidden,
     )
 
 

@@ -5,8 +5,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal
+from scratchdl.course.exercises._memory import remembered
 
 
+@remembered
 def check_output_side(answer: Function) -> Verdict:
     """Check `answer(side, size, stride, padding)`: how many places a filter of `size`
     pixels has along a side, with `padding` zeros at each end and steps of `stride`.
@@ -37,6 +39,7 @@ def check_output_side(answer: Function) -> Verdict:
     return mark(answer, solution, cases, mistakes)
 
 
+@remembered
 def check_average_pool(answer: Function) -> Verdict:
     """Check `answer(X, G)`: the mean of each 2 x 2 window of `(n, channels, height,
     width)` images whose sides are even, and the gradient for `X`, given `G`.
@@ -66,9 +69,17 @@ def check_average_pool(answer: Function) -> Verdict:
         (normal(n, c, 2 * rows, 2 * columns), normal(n, c, rows, columns, seed=1))
         for n, c, rows, columns in ((1, 1, 1, 2), (2, 3, 3, 2))
     ]
-    return mark(answer, with_gradient(lambda X, G: spread(G) / 4), cases, mistakes)
+    forbidden = ["avg_pool2d", "adaptive_avg_pool2d"]
+    return mark(
+        answer,
+        with_gradient(lambda X, G: spread(G) / 4),
+        cases,
+        mistakes,
+        forbidden=forbidden,
+    )
 
 
+@remembered
 def check_input_gradient(answer: Function) -> Verdict:
     """Check `answer(G, W)`: the gradient of a convolution's input, with no padding and
     a stride of 1. `G` is `(n, filters, rows, columns)` and `W` is `(filters, channels,
@@ -96,4 +107,11 @@ def check_input_gradient(answer: Function) -> Verdict:
         (normal(1, 1, 1, 2), normal(1, 1, 2, 2, seed=1)),
         (normal(2, 4, 3, 5), normal(4, 2, 3, 3, seed=1)),
     ]
-    return mark(answer, lambda G, W: torch.conv_transpose2d(G, W), cases, mistakes)
+    forbidden = ["conv_transpose2d", "conv2d_input", "Conv2d.backward"]
+    return mark(
+        answer,
+        lambda G, W: torch.conv_transpose2d(G, W),
+        cases,
+        mistakes,
+        forbidden=forbidden,
+    )

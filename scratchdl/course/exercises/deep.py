@@ -7,10 +7,12 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 
 Pair = tuple[Tensor, Tensor]
 
 
+@remembered
 def check_rmsprop_step(answer: Function) -> Verdict:
     """Check `answer(theta, v, g, lr, beta)`: the new `(theta, v)` after one step of
     RMSProp. The three tensors have one shape, `beta` is the share of `v` that is kept,
@@ -68,9 +70,13 @@ def check_rmsprop_step(answer: Function) -> Verdict:
         (normal(3, 2), normal(3, 2, seed=1) ** 2, normal(3, 2, seed=2), 0.1, 0.9),
         (torch.ones(3), torch.zeros(3), torch.tensor([2.0, 1e-4, 0.0]), 0.05, 0.99),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=("theta", "v"))
+    forbidden = ["RMSprop"]
+    return mark(
+        answer, solution, cases, mistakes, outputs=("theta", "v"), forbidden=forbidden
+    )
 
 
+@remembered
 def check_gradient_clipping(answer: Function) -> Verdict:
     """Check `answer(grad_W, grad_b, limit)`: the two gradients, shortened if need be so
     that all their entries, as one vector, have a length of at most `limit`.
@@ -119,9 +125,18 @@ def check_gradient_clipping(answer: Function) -> Verdict:
         (normal(2, 3), normal(2, seed=1), 50.0),
         (torch.zeros(2, 3), torch.zeros(2), 1.0),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=("grad_W", "grad_b"))
+    forbidden = ["clip_grad_norm_"]
+    return mark(
+        answer,
+        solution,
+        cases,
+        mistakes,
+        outputs=("grad_W", "grad_b"),
+        forbidden=forbidden,
+    )
 
 
+@remembered
 def check_layer_norm(answer: Function) -> Verdict:
     r"""Check `answer(X, G)`: layer norm's output $A$, and $\partial L / \partial X$ for
     $G = \partial L / \partial A$. All are `(n, d)`. It has no parameters, and
@@ -161,7 +176,15 @@ def check_layer_norm(answer: Function) -> Verdict:
     }
     cases = [(1 + 2 * normal(n, d), normal(n, d, seed=1)) for n, d in ((2, 3), (4, 5))]
     cases += [(row(0, 3, 6), row(1, 0, 0)), (row(2, 2, 2, 2), normal(1, 4))]
-    return mark(answer, _layer_norm, cases, mistakes, outputs=("A", "The gradient"))
+    forbidden = ["layer_norm", "native_layer_norm", "LayerNorm"]
+    return mark(
+        answer,
+        _layer_norm,
+        cases,
+        mistakes,
+        outputs=("A", "The gradient"),
+        forbidden=forbidden,
+    )
 
 
 def _layer_norm(

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal, row
+from scratchdl.course.exercises._memory import remembered
 from scratchdl.course.exercises._replay import replayed
 from scratchdl.functional import sigmoid, softmax
 
@@ -15,6 +16,7 @@ LAYER_OUTPUTS = "The output", "What backward returns", "slope.grad"
 LOSS_OUTPUTS = "The loss", "The gradient"
 
 
+@remembered
 def check_prelu(answer: Function) -> Verdict:
     """Check the layer class `answer(slope)`, which keeps its `(d,)` parameter as
     `self.slope`. Of an `(n, d)` input, it passes the positive entries and multiplies
@@ -74,9 +76,18 @@ def check_prelu(answer: Function) -> Verdict:
         for n, slope in ((2, [0.25, -0.5]), (6, [-0.3, 0.1, 1.5]))
     ]
     cases.append((row(3, -4), torch.tensor([0.1, 0.5]), row(1, 2)))
-    return mark(replayed(forward), solution, cases, mistakes, outputs=LAYER_OUTPUTS)
+    forbidden = ["prelu"]
+    return mark(
+        replayed(forward),
+        solution,
+        cases,
+        mistakes,
+        outputs=LAYER_OUTPUTS,
+        forbidden=forbidden,
+    )
 
 
+@remembered
 def check_softmax_layer(answer: Function) -> Verdict:
     """Check the layer class `answer()`, which takes the softmax of each row of an
     `(n, k)` input.
@@ -124,6 +135,7 @@ def _forward(layer: Any, X: Tensor) -> Function:
     raise TypeError("forward must return two things: the output, and a cache.")
 
 
+@remembered
 def check_huber(answer: Function) -> Verdict:
     """Check `answer(Z, Y, width)`: the Huber loss of `(n, k)` outputs and targets, and
     its gradient for `Z`. The loss sums over the outputs and averages over the examples.
@@ -178,9 +190,13 @@ def check_huber(answer: Function) -> Verdict:
         (torch.tensor([[1.0, 5.0], [-4.0, -0.5]]), torch.zeros(2, 2), 2.0),
         (normal(5, 3), normal(5, 3, seed=1), 0.5),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS)
+    forbidden = ["huber_loss", "smooth_l1_loss"]
+    return mark(
+        answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS, forbidden=forbidden
+    )
 
 
+@remembered
 def check_binary_cross_entropy(answer: Function) -> Verdict:
     """Check `answer(Z, Y)`: the binary cross-entropy of `(n, k)` logits against targets
     from 0 to 1, and its gradient for `Z`. The loss sums over the outputs and averages
@@ -227,7 +243,10 @@ def check_binary_cross_entropy(answer: Function) -> Verdict:
         (normal(3, 2), sigmoid(normal(3, 2, seed=1))),
         (sure, torch.tensor([[1.0, 0.0], [0.25, 0.5]])),
     ]
-    return mark(answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS)
+    forbidden = ["binary_cross_entropy_with_logits"]
+    return mark(
+        answer, solution, cases, mistakes, outputs=LOSS_OUTPUTS, forbidden=forbidden
+    )
 
 
 def slips_in_the_mean(solution: Function) -> dict[str, Function]:

@@ -6,10 +6,12 @@ import torch
 from torch import Tensor
 
 from scratchdl.course.exercises._marking import Function, Verdict, mark, normal
+from scratchdl.course.exercises._memory import remembered
 
 Case = tuple[Tensor, Tensor, Tensor]
 
 
+@remembered
 def check_start_gradient(answer: Function) -> Verdict:
     """Check `answer(G, H, W_h)`: the gradient of an RNN's `(h,)` starting state, which
     every example shares. `H` holds the states after each step and `G` their gradients
@@ -44,9 +46,10 @@ def check_start_gradient(answer: Function) -> Verdict:
         ),
     }
     cases = [_case(1, 2, 1), _case(2, 4, 3)]
-    return mark(answer, solution, cases, mistakes)
+    return mark(answer, solution, cases, mistakes, forbidden=["RNN.backward"])
 
 
+@remembered
 def check_truncated(answer: Function) -> Verdict:
     """Check `answer(G, H, W_h, length)`: the `(n, T, h)` gradients of an RNN's weighted
     sums, when the steps are cut into pieces of `length` and no gradient passes from one
@@ -82,9 +85,10 @@ def check_truncated(answer: Function) -> Verdict:
         ),
     }
     cases = [(*_case(1, 3, 1), 2), (*_case(2, 10, 3), 4), (*_case(3, 4, 2), 9)]
-    return mark(answer, solution, cases, mistakes)
+    return mark(answer, solution, cases, mistakes, forbidden=["RNN.backward"])
 
 
+@remembered
 def check_fading_mean(answer: Function) -> Verdict:
     """Check `answer(X, keep, G)`. Each column's state starts at 0, and at every step
     becomes `keep` times itself plus `1 - keep` times the input. Return the states after
