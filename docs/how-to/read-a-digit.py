@@ -3,8 +3,8 @@ r"""
 # Read your own digit
 
 A network trained on MNIST expects digits prepared as MNIST's were. A photo that is only
-shrunk and inverted has the wrong size, position and pen, and is often misread.
-[`sd.read_digit`][scratchdl.read_digit] does the preparing.
+shrunk and inverted has the wrong size, position and stroke width, and is often misread.
+[`sd.read_digit`][scratchdl.read_digit] does this **preprocessing**.
 
 ## Get a model and a picture
 
@@ -36,7 +36,7 @@ else:
 # %% [markdown]
 r"""
 Write one digit on paper, and photograph it from above, in even light if you can.
-So that this page runs as it stands, we draw a stand-in: a thin blue 2, on lined paper
+So that this page runs without a photo, we draw a stand-in: a thin blue 2, on lined paper
 that darkens towards the bottom.
 """
 
@@ -68,13 +68,13 @@ r"""
 It reads one picture at a time. For several, import `torch` and use
 `torch.cat([sd.read_digit(path) for path in paths])`.
 
-An iPhone saves HEIC files, which need the package's `heic` extra. To add that to an
-installation, run `pip install pillow-heif`.
+An iPhone saves HEIC files, which need the package's `heic` extra. To add it, run
+`pip install pillow-heif`.
 
 ## See each stage
 
-If an answer is wrong, [`sd.digit_stages`][scratchdl.digit_stages] shows where things
-went astray.
+If an answer is wrong, [`sd.digit_stages`][scratchdl.digit_stages] shows at which stage it went
+wrong.
 """
 
 # %% alt="Six stages: the shaded, lined picture of a 2; its ink on white; the ink without the lines; the stroke without the speck; the stroke cropped and thickened; and the final 28 by 28 digit."
@@ -94,14 +94,15 @@ expect(answer == 2, "the stand-in is read as a 2")
 r"""
 | Stage | What has been done |
 | --- | --- |
-| picture | Turned upright, given paper behind any transparency, and shrunk. A small digit is found first and then cropped. |
-| ink | It guesses whether the ink is darker or lighter than the paper. The paper's brightness, shadows and table included, is estimated and taken away. A digit that fills the frame is given a margin. |
+| picture | Turned upright, with any transparent parts filled in as paper, and shrunk. A small digit is found first and then cropped. |
+| ink | It guesses whether the ink is darker or lighter than the paper. The brightness of the background, including any shadows and the table under the paper, is estimated and removed. A digit that fills the frame is given a margin. |
 | without rules | Straight lines that cross the whole picture are subtracted. |
 | strokes | A form's printed box is erased. The main mark is kept with the pieces near it. Specks, blots and distant marks are dropped. |
 | pen adjusted | Cropped, and thickened or thinned towards MNIST's stroke width. |
 | digit | Scaled to fit 20 × 20, with its centre of mass at index (14, 14) of 28 × 28. |
 
-If the `ink` stage shows the paper and not the digit, the guess was wrong. Say which it is:
+If the `ink` stage shows the paper and not the digit, the guess was wrong. Say whether the ink is
+dark or light:
 """
 
 # %%
@@ -112,18 +113,18 @@ print(model.predict(digit).item())
 r"""
 ## Limits
 
-- It reads one upright digit. It does not split a number, and it takes any mark that is
-  not a speck or a blot for a digit.
+- It reads one upright digit. It does not split a number into digits. Any mark that is
+  not a speck or a blot is read as a digit.
 - Ruled lines and a form's box should be within 15° of level, and the lines fainter than the
   pen. A stroke that runs along a side of the box may be erased with it.
 - A digit may fill the frame, but one so thick that it is nearly a solid block is refused or
-  misread, and a broken stroke that touches the edge may be lost. Leave some paper round it.
-- A narrow shadow, a finger's say, can be taken for ink. So may be a shadow's edge on a blank
+  misread, and a broken stroke that touches the edge may be lost. Leave some paper around it.
+- A narrow shadow, such as a finger's, can be mistaken for ink. So can a shadow's edge on a blank
   page. A high probability does not show that the digit was found: look at the stages.
 - Ink must differ from the paper in brightness, not only in hue.
 - Images over 51 megapixels are refused.
-- The model knows the styles of MNIST and of one other set of writers. It can still take
-  a 1 that has a long upstroke for a 7, and a 9 that has a curled tail for a 3. You can
+- The model knows the styles of MNIST and of one other set of writers. It can still read
+  a 1 that has a long upstroke as a 7, and a 9 that has a curled tail as a 3. You can
   [teach it your own digits](../tutorials/handwriting.py#your-own-digits).
 - The tests use MNIST digits rendered in many ways, and digits drawn as paths. They
   include no real photographs.

@@ -2,8 +2,9 @@
 r"""
 # Write a layer and a loss
 
-A piece of your own is checked, trained, saved and loaded as the package's are. Here we
-write one of each, and use them to repair noisy digits. The tutorial
+You can check, train, save and load your own layers and losses just like the package's. Here we
+write a **custom layer** and a **custom loss**, and use them to repair noisy digits. Such a network
+is a **denoising autoencoder**. The tutorial
 [Layers](../tutorials/layers.py) explains the idea.
 
 ## The layer
@@ -49,7 +50,7 @@ r"""
 
 Derive from [`Loss`][scratchdl.Loss]. `forward` returns the batch's mean loss, and its
 gradient for the logits. This one is a smooth form of the absolute error. Here $e$ is an
-output less its target, $w$ is `width`, and the mean is over the outputs as well as the
+output minus its target, $w$ is `width`, and the mean is over the outputs as well as the
 examples. Each term's slope is $e / \sqrt{e^2 + w^2}$.
 
 $$L = \operatorname{mean} \sqrt{e^2 + w^2}$$
@@ -72,7 +73,7 @@ r"""
 ## Check them
 
 Each check compares your gradients with autograd and with finite differences, at the values
-that you give and again a small random step away.
+that you give and again after a small random change to them.
 """
 
 # %%
@@ -89,7 +90,8 @@ r"""
 
 The inputs are noisy digits and the targets are the clean ones. Real values go in
 `targets=`, and then no accuracy is shown. With `patience=2`, training stops once two
-epochs in a row bring no lower validation loss, and the best weights are put back.
+epochs in a row bring no lower validation loss, and the best weights are put back. This is early
+stopping.
 """
 
 # %% alt="The training and validation losses fall together over the epochs."
@@ -157,12 +159,12 @@ expect_on_full_data(
 
 # %% [markdown]
 r"""
-## Other kinds of piece
+## Other things to write
 
 | To write | Do this |
 | --- | --- |
 | A layer with a constant or a running statistic | Override [`parameters`][scratchdl.layers.Layer.parameters] to leave it out. It is still saved |
-| A random layer | Draw only if `training`, from the generator that [`reseed`][scratchdl.layers.Layer.reseed] gives you. Keep it as `self.generator`, which is None with no seed |
+| A random layer | Draw random numbers only if `training`, from the generator that [`reseed`][scratchdl.layers.Layer.reseed] gives you. Keep it as `self.generator`, which is None with no seed |
 | A loss whose answers are not the logits | Override [`output`][scratchdl.Loss.output], as cross-entropy does with softmax |
 | An optimizer | Write any class with [a `step` method][scratchdl.protocols.Optimizer] |
 """

@@ -10,16 +10,18 @@ digits. Here you change one thing at a time, and measure each change, until it r
 
 ## A fair ladder
 
-Each rung adds one idea to the one before. Two of them change a pair of settings that
-belong together. We judge changes on a **validation set** of {{ held_out }} images, a tenth of the
-training set, and fit on the rest. The test set is only reported, because a model
+Think of the changes as a ladder. Each *rung* adds one idea to the rung before, and two of them
+change a pair of settings that belong together. We judge changes on a **validation set** of
+{{ held_out }} images, a tenth of the training set, and train on the rest. The test set is only
+reported, because a model
 picked for its test score looks better than it is.
 
-A new loss or activation changes the size of the gradients, and so acts in part like a new
-learning rate. With one rate for every rung, an idea would get credit that a better rate
-could have earned alone. So we look for each rung's own best rate.
+A new loss or activation function changes the size of the gradients, and so acts in part like a new
+learning rate. If every rung had the same learning rate, an idea could seem to help only because it
+suits that learning rate better. So we look for each rung's own best one. Such a search is called
+**hyperparameter tuning**.
 
-To keep the runs short, batches hold 250 images, and each run gets 10 epochs until the last.
+To keep the runs short, batches hold 250 images, and every rung but the last trains for 10 epochs.
 """
 
 # %%
@@ -41,7 +43,7 @@ fit_set, validation_set = train_set.split(len(train_set) // 10, seed=1)
 # %% [markdown]
 r"""
 Here are the old network's parts, made so that we can swap them. A loss returns its
-value and $\Delta_2$. An activation comes with its slope, and with the standard
+value and $\Delta_2$. An activation function comes with its slope, and with the standard
 deviation of the starting weights for a unit with `d` inputs.
 """
 
@@ -93,9 +95,9 @@ def plain_step(theta, velocity, lr, done):
 
 # %% [markdown]
 r"""
-A **recipe** is a dictionary of choices, and `fit` trains the network that one describes.
-We score it by its **error**, the percentage of wrong answers, which is easier to compare
-than an accuracy near 100. A run that has blown up gets no answer right.
+A **recipe** is a dictionary of choices, and `fit` trains the network that it describes. We score
+the network by its **error rate**, the percentage of wrong answers, which is easier to compare than
+an accuracy near 100%. A run whose outputs are not finite counts as 100% wrong.
 """
 
 # %%
@@ -133,10 +135,10 @@ def error(network, data):
 
 # %% [markdown]
 r"""
-`climb` makes a rung. It trains once at each learning rate that it is given, keeps the rate with
-the lowest validation error, and repeats that run with more seeds. We give it three
-rates, each about three times the last. The middle one should win: if one at the edge
-does, a better rate may lie beyond it.
+`climb` makes a rung. It trains once at each learning rate that it is given, keeps the one with the
+lowest validation error rate, and repeats that run with more seeds. We give it three learning rates,
+each about three times the one before. The middle one should win: if the lowest or the highest does,
+a better one may lie beyond it.
 """
 
 # %%
@@ -147,7 +149,7 @@ Rung = namedtuple("Rung", "name recipe search runs")
 def measure(recipe, seed):
     network, seconds = fit(fit_set, seed, **recipe)
     errors = error(network, validation_set), error(network, test_set)
-    print(f"lr {recipe['lr']:<4} seed {seed}: error {errors[0]:5.2f}%")
+    print(f"lr {recipe['lr']:<4} seed {seed}: error rate {errors[0]:5.2f}%")
     return Run(network, seconds, *errors)
 
 
@@ -169,16 +171,16 @@ rung1 = climb("sigmoid, squared error", old_recipe, (1, 3, 9), (2, 3))
 
 # %% [markdown]
 r"""
-These are validation errors. Before any new idea, the rate alone has bought a lot: in
-10 epochs this network reads {{ first_accuracy }} of the test digits, which is as well as it did
-in 50 at the old rate.
+These error rates are on the validation set. Before any new idea, tuning the learning rate has
+already helped a lot: after 10 epochs this network reads {{ first_accuracy }} of the test digits,
+which is as good as 50 epochs at the old learning rate.
 
-The three runs at the best rate differ only in their seed. Their spread is **noise**: a
-change that gains less than that has shown nothing.
+The three runs at the best learning rate differ only in their seed. The differences between them are
+**noise**: a change that gains less than their range has shown nothing.
 
 ## Cross-entropy
 
-Squared error's gradient holds the output sigmoid's slope, which is near 0 just when
+Squared error's gradient has the output sigmoid's slope as a factor, and that is near 0 when
 an output is [sure and wrong](when-training-goes-wrong.py#4-sure-wrong-and-stuck).
 Use softmax outputs and cross-entropy. We
 [derived their gradient](softmax-regression.py#derive-the-gradient) for softmax
@@ -203,20 +205,22 @@ rung2 = climb("cross-entropy", recipe2, (0.7, 2, 6), (2, 3))
 
 # %% [markdown]
 r"""
-With each loss at its best rate, the mean error goes from {{ error1 }} to {{ error2 }}. That is well
-beyond the noise. But ten epochs mostly measure how fast a network learns, and this is mostly a gain in
-speed. Give both recipes 50, and squared error makes up most of the gap.
+With each loss at its best learning rate, the mean error rate goes from {{ error1 }} to
+{{ error2 }}. That is well beyond the noise. But ten epochs mostly measure how fast a network
+learns. In a recorded run of 50 epochs, which this build does not repeat, squared error closed most
+of the gap.
 
 ## ReLU, with He initialisation
 
 The hidden sigmoids still shrink every gradient to a quarter or less. The **rectified
 linear unit**, $\operatorname{relu}(z) = \max(z, 0)$, has slope 1 where it is positive
-and 0 elsewhere. It passes a gradient on whole, or not at all.
+and 0 elsewhere. So it either passes a gradient back unchanged or blocks it.
 
-ReLU has no ceiling, so the starting weights must keep its outputs from growing or
-fading from layer to layer. A unit computes $z = \sum_q w_q x_q$ over $d$ inputs, with
+ReLU has no upper limit, so the starting weights must keep its outputs from growing or shrinking
+from layer to layer. A unit computes $z = \sum_q w_q x_q$ over $d$ inputs, with
 independent weights of mean 0 and standard deviation $s$. Write $\operatorname{E}$ for the
-average over random weights and inputs. Squaring $z$ gives $d$ squares, and many products
+**expected value**, the average over random weights and inputs. Squaring $z$ gives $d$ squares, and
+many products
 of two different terms. Such a product is as often negative as positive, so it averages
 to zero, which leaves
 
@@ -225,7 +229,7 @@ $$\operatorname{E}[z^2] = d\,s^2 \operatorname{E}[x^2].$$
 $z$ too is as often negative as positive, and $a = \operatorname{relu}(z)$ drops the
 negative half, so
 $\operatorname{E}[a^2] = \tfrac12 d\,s^2 \operatorname{E}[x^2]$. For that to equal
-$\operatorname{E}[x^2]$ we need **He initialisation**:
+$\operatorname{E}[x^2]$ we need **He initialisation**, named after Kaiming He:
 
 $$s = \sqrt{2 / d}$$
 """
@@ -247,26 +251,28 @@ rung3 = climb("ReLU", recipe3, (0.15, 0.5, 1.5), (2, 3))
 
 # %% [markdown]
 r"""
-The mean error was {{ error2 }} and is now {{ error3 }}: **no gain that we can measure.** ReLU gets there
-at a lower rate, so with one low rate for both it would have looked like a clear win. But with
-one hidden layer, a longer step makes up for the sigmoid's small slope. We keep ReLU because that
-cure fails in a [deep network](deep-networks.py), where each layer shrinks the gradient again.
+The mean error rate was {{ error2 }} and is now {{ error3 }}: **no gain that we can measure.**
+ReLU's best learning rate is lower, so with the same low one for both, ReLU would have seemed to win
+clearly. But with one hidden layer, a higher learning rate makes up for the sigmoid's small slope.
+We keep ReLU because that no longer works in a [deep network](deep-networks.py), where each layer
+shrinks the gradient again.
 
 ## Momentum and decay
 
 Successive gradients agree in some directions and cancel in others. **Momentum** steps
-along a fading sum of them, the **velocity** $v$:
+along their sum, in which older gradients count for less. That sum is the **velocity** $v$:
 
 $$v \leftarrow \mu v + \frac{\partial L}{\partial \theta}, \qquad
 \theta \leftarrow \theta - \eta v$$
 
 A steady gradient $g$ builds up to $v = g\,(1 + \mu + \mu^2 + \dots) = g / (1 - \mu)$.
-With $\mu = 0.9$, steps are ten times longer where the gradients agree, while one that
-keeps changing sign stays small.
+With $\mu = 0.9$, steps are ten times larger in a direction where the gradients agree. Where the
+gradient keeps changing sign, they stay small.
 
-Long steps cover ground, but they keep the weights rattling around the bottom of the
-valley. So momentum comes with **learning-rate decay**. With $t$ the share of training
-that is done, half a cosine wave eases the rate down to zero:
+Large steps make fast progress, but near the bottom of the valley they keep the weights jumping from
+side to side. So we add a **learning-rate schedule**, a rule that changes the learning rate during
+training. Ours is **cosine decay**. With $t$ the share of training that is done, half a cosine wave
+lowers the learning rate smoothly to zero:
 
 $$\eta_t = \eta\,\frac{1 + \cos(\pi t)}{2}$$
 """
@@ -285,14 +291,14 @@ rung4 = climb("momentum and decay", recipe4, (0.08, 0.25, 0.75), (2, 3))
 # %% [markdown]
 r"""
 From {{ error3 }} to {{ error4 }} is a small gain, not far beyond the noise, and it too
-may be a head start. This rung cannot say how
-much of it is the momentum's and how much the decay's. Exercise 5 takes them apart.
+may only mean faster learning. This rung cannot say how much of the gain comes from momentum and how
+much from the decay. Exercise 5 separates them.
 
 ## Width
 
-Fifty templates cannot cover every way to write a digit, so take 400. No equation
-changes, but each step costs more. From here we run one seed, so keep the spread above
-in mind.
+A layer's **width** is its number of units. Fifty templates cannot cover every way to write a digit,
+so take 400. No equation changes, but each step costs more. From here we run only one seed, so
+remember how much the seeds differed above.
 """
 
 # %%
@@ -301,7 +307,7 @@ rung5 = climb("400 hidden units", recipe5, (0.08, 0.25, 0.75))
 
 wide = rung5.runs[0].network
 fit_error = error(wide, fit_set)
-print(f"error on the images it trained on: {fit_error:.2f}%")
+print(f"error rate on the images it trained on: {fit_error:.2f}%")
 
 # %% [markdown]
 r"""
@@ -312,18 +318,22 @@ learn from. We need more data.
 ## Affine distortion
 
 We can make more. A digit that is turned, scaled or shifted a little is the same
-digit. For each pixel of the new image, at position $p$ from the centre, read the old
+digit. Training on such changed copies is **data augmentation**, and these three changes together
+are an **affine distortion**. For each pixel of the new image, at the point $p$ from the centre,
+read the old
 image at
 
 $$p' = r\,R_\alpha\,p + u, \qquad
 R_\alpha = \begin{pmatrix} \cos\alpha & -\sin\alpha \\ \sin\alpha & \cos\alpha \end{pmatrix},$$
 
 with a random angle $\alpha$, scale $r$ and shift $u$. The point $p'$ falls between
-four pixels, so blend them by how near each is. Going from new to old, and not the
-other way, leaves no holes. [`sd.Distortion`][scratchdl.Distortion] does this afresh
-for every batch. It changes only $X$, so the gradients are as before. These runs are slow, and the
-network and its update rule no longer change, so from here we keep the last rung's rate.
-A search could only make these rungs better.
+four pixels, so take their average, with more weight for the nearer ones. We compute each new pixel
+from the old image, because moving each old pixel to a new place would leave holes.
+
+[`sd.Distortion`][scratchdl.Distortion] draws new distortions for every batch. It changes only $X$,
+so the gradients are as before. These runs are slow, and the network and its update rule no longer
+change, so from here we keep the last rung's learning rate. A search could only make these rungs
+better.
 """
 
 
@@ -345,8 +355,9 @@ rung6 = climb("affine distortion", recipe6, kept_rate)
 r"""
 ## Elastic distortion
 
-Hands wobble as well as turn. So add to $p'$ a random displacement $e(p)$ that varies
-across the image. Independent noise at each pixel would shred the strokes. We draw it
+Handwriting also has small wobbles. An **elastic distortion** imitates them: it adds to $p'$ a
+random displacement $e(p)$ that varies across the image. An independent one at each pixel would tear
+the strokes apart. So we draw it
 at a coarse grid of points and interpolate between them, so that neighbours move
 together and strokes bend.
 """
@@ -359,15 +370,16 @@ rung7 = climb("elastic distortion", recipe7, kept_rate)
 
 # %% [markdown]
 r"""
-By our own rule this rung shows nothing yet: it is within the noise of the last. The
+By our own rule this rung shows nothing yet: its difference from the rung before is within the
+noise. The
 task has become harder, so it may need more epochs. We keep it because it gave Simard and
 others their best result in a long run.
 
 ## Train longer
 
 The network now never sees the same image twice, so more epochs keep bringing new
-examples. This rung does not tell the gain from more epochs apart from any late gain from
-elastic distortion. For that, you would run it again with `affine` in the recipe.
+examples. Any gain here may come from the extra epochs alone, or from elastic distortion, which now
+has time to help. To find out which, you would run it again with `affine` in the recipe.
 """
 
 # %%
@@ -377,12 +389,13 @@ rung8 = climb("40 epochs", rung7.recipe | {"epochs": 40}, kept_rate)
 r"""
 ## The whole ladder
 
-No choice above used the test errors. Here they are. The lines mark published networks with one
+No choice above used the test set. Here are its error rates. The lines mark published networks with
+one
 hidden layer: LeCun and others (1998) with 300 units under squared error, and Simard
 and others (2003) with 800 units under cross-entropy.
 """
 
-# %% name="ladder" alt="Test error and training time for each rung. Error falls from about LeCun's 4.7 percent to near Simard's 0.7 percent, with no gain from ReLU and little from elastic distortion. Time grows most on the last rung."
+# %% name="ladder" alt="Test error rate and training time for each rung. The error rate falls from about LeCun's 4.7 percent to near Simard's 0.7 percent, with no gain from ReLU and little from elastic distortion. Time grows most on the last rung."
 rungs = [rung1, rung2, rung3, rung4, rung5, rung6, rung7, rung8]
 published = {
     "LeCun": 4.7,
@@ -402,7 +415,7 @@ for name, _, _, runs in rungs:
 for name, level in published.items():
     left.axvline(level, color="C1", linestyle="--", linewidth=1)
     left.text(level, -0.6, name, rotation=40, rotation_mode="anchor", size=9)
-left.set(xscale="log", xlabel="test error (%), a dot for each seed")
+left.set(xscale="log", xlabel="test error rate (%), a dot per seed")
 left.set_xticks([0.5, 1, 2, 5, 10], ["0.5", "1", "2", "5", "10"])
 left.set_ylim(len(rungs) - 0.5, -0.5)
 right.set(xlabel="training (s)")
@@ -465,9 +478,9 @@ for number, (name, recipe, _, runs) in enumerate(rungs, 1):
     )
 header = [
     "Rung",
-    "Rate",
+    "Learning rate",
     "Validation",
-    "Spread",
+    "Range",
     "Test",
     "Published",
     "Seconds",
@@ -515,23 +528,26 @@ sd.save(shipped, publish("models/mnist-mlp.safetensors"))
 
 # %% [markdown]
 r"""
-Errors and times are means over the seeds, and the spread is the highest validation error less
+Error rates and times are means over the seeds, and the range is the highest validation error rate
+minus
 the lowest. Each gain is measured on top of the rungs before it, in a short run. In
-another order or a longer run, the credit would be shared differently.
+another order or a longer run, each idea could gain more or less than it does here.
 
-You can [download the last rung's network](../models/mnist-mlp.safetensors). For a wider and
-longer run, see [Results](../about/results.md#longer-runs).
+You can [download the last rung's network](../models/mnist-mlp.safetensors). For recorded runs that
+are wider and longer, see [Results](../about/results.md#longer-runs).
 
 ## Finish on Fashion-MNIST
 
-A recipe belongs to its data. These clothes are all photographed upright and centred,
-so we leave distortion out and hold back overfitting in another way. **Weight decay**
-adds $\tfrac{\lambda}{2} \sum \theta^2$ to the loss. The derivative of that is
+A recipe that suits one data set may not suit another. These clothes are all photographed upright
+and centred, so we leave out data augmentation and reduce overfitting in another way.
+**Weight decay**, also called **L2 regularisation**, adds $\tfrac{\lambda}{2} \sum \theta^2$ to the
+loss. The derivative of that is
 $\lambda \theta$, so each step also pulls every parameter a little towards zero.
 
-We also subtract the mean image. One example's gradient for a unit's weights is one number
-times the inputs. If those are all positive, it can only push the weights all up or all
-down, and progress zigzags. Centred inputs remove that.
+We also subtract the mean image, which is called **centring** the inputs. For one example, the
+gradient of a unit's weights is that unit's delta times the inputs. If no input is negative, the
+example can only move those weights all up or all down, so the path downhill zigzags. Centred inputs
+have both signs.
 """
 
 
@@ -582,9 +598,9 @@ print(f"they give the same answer for {agreed:.1%} of the validation images")
 
 # %% [markdown]
 r"""
-Any difference comes from rounding: it can tip a ReLU on or off, and from then on two
+Any difference comes from rounding: it can switch a ReLU on or off, and from then on two
 runs drift apart. Last, return to the centred clothes, and train
-[softmax regression](softmax-regression.py) with momentum and both kinds of decay.
+[softmax regression](softmax-regression.py) with momentum, cosine decay and weight decay.
 """
 
 # %%
@@ -696,9 +712,9 @@ print(sd.exercises.check_cosine_schedule(rate_at))
 
 # %% [markdown]
 r"""
-**4. What did distortion buy?** Shift every validation image two pixels to the right
+**4. What did data augmentation teach?** Shift every validation image two pixels to the right
 with `validation_set.images.roll(2, dims=3)`. Compare `wide`, which saw no distortion, with the affine
-rung's network, which trained as long.
+rung's network, which trained for as many epochs.
 
 ??? tip "Hint"
     That network is `rung6.runs[0].network`. Make an `sd.Dataset` of the
@@ -706,7 +722,7 @@ rung's network, which trained as long.
 
 ??? success "Solution"
     An MLP does not know which pixels are neighbours, so a shifted digit is new to it.
-    The network that never saw one loses far more.
+    The network that never saw one loses far more accuracy.
 """
 
 # %% tags=["solution"]
@@ -718,16 +734,17 @@ print(f"without distortion {without:.1%}, with it {with_it:.1%}")
 
 # %% [markdown]
 r"""
-**5. Momentum or decay?** Write a step rule with cosine decay and no momentum, and `climb`
-from `rung3.recipe` with it. How much of the fourth rung's gain is left?
+**5. Momentum or decay?** Write an update rule with cosine decay and no momentum, and `climb` from
+`rung3.recipe` with it. How much of the fourth rung's gain is left? Removing one part to see what it
+was worth is an **ablation**.
 
 ??? tip "Hint"
-    Momentum made the steps up to ten times longer, so look for the rate afresh.
+    Momentum made the steps up to ten times larger, so tune the learning rate again.
 
 ??? success "Solution"
-    Little or none. Decay halves the average step. A start high enough to make up for much of
-    that still trains, but ends no better, and the highest rate here wrecks the network. So in
-    ten epochs, decay pays only with momentum. That says nothing of a longer run.
+    Little or none. Decay halves the average size of a step. A higher learning rate makes up for
+    much of that, but the result is no better, and at the highest one here training fails. So in ten
+    epochs, decay helps only together with momentum. This does not tell us about longer runs.
 """
 
 

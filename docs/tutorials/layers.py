@@ -10,23 +10,24 @@ again from those alone:
 
 {{ redrawn }}
 
-## One step at a time
+## One operation at a time
 
-Follow one number through two steps: triple it, then square it. Forward, 4 becomes 12
+Follow one number through two operations: triple it, then square it. Forward, 4 becomes 12
 and then 144, which we call the loss.
 
-| Step | Gets | Its slope | Is told | Passes back |
+| Operation | Input | Its slope | Receives | Passes back |
 | --- | --- | --- | --- | --- |
 | square | 12 | $2 \cdot 12 = 24$ | 1 | 24 |
 | triple | 4 | 3 | 24 | 72 |
 
-The table is the way back, so the last step comes first. Each step is told how fast the
-loss moves with its output, and for the last that is 1. It multiplies by its own slope, and passes back how fast the
-loss moves with its input. The result is right: the loss is $9x^2$, whose slope at 4 is
-72. Yet neither step knew what the other was. The square only had to remember its 12.
+The table shows the backward pass, so the last operation comes first. Each operation receives the
+slope of the loss with respect to its output, called the **upstream gradient**. For the last one
+that is 1. It multiplies this by its own slope, and passes back the slope of the loss with respect
+to its input. The result is right: the loss is $9x^2$, whose slope at 4 is 72. Yet neither operation
+knew what the other was. The square only had to remember its input, 12.
 
-A layer is such a step, for tensors. We always call its input $X$ and its output $A$,
-and write $G$ for $\partial L / \partial A$, which has the shape of $A$.
+A layer is such an operation, for tensors. We always call its input $X$ and its output $A$, and
+write $G$ for the upstream gradient $\partial L / \partial A$, which has the shape of $A$.
 
 | Method | Takes | Returns |
 | --- | --- | --- |
@@ -64,9 +65,9 @@ With $X$ of shape `(n, d)`, $W$ of shape `(h, d)` and $b$ of shape `(h,)`, the o
 
 $$A_{ij} = \sum_u X_{iu} W_{ju} + b_j$$
 
-To find a gradient, list the outputs that an entry moves, multiply each rate by that
-output's $G$, and add. $W_{ju}$ moves $A_{ij}$ at the rate $X_{iu}$, and $b_j$ moves it
-at the rate 1, for every example $i$. $X_{iu}$ moves $A_{ij}$ at the rate $W_{ju}$, for
+To find the gradient of one entry, list the outputs that it moves. Multiply the slope of each by
+that output's $G$, and add. $W_{ju}$ moves $A_{ij}$ with slope $X_{iu}$, and $b_j$ moves it with
+slope 1, for every example $i$. $X_{iu}$ moves $A_{ij}$ with slope $W_{ju}$, for
 every unit $j$. These are the sums that you
 [met before](mlp.py#backprop-factor-by-factor), with $G$ in place of $\Delta$:
 
@@ -76,8 +77,8 @@ $$\begin{aligned}
 \partial L / \partial X &= G\,W
 \end{aligned}$$
 
-The first needs $X$, so $X$ is the cache. The weights start at He's size,
-$\sqrt{2/d}$.
+The first needs $X$, so $X$ is the cache. The weights get He initialisation, with a standard
+deviation of $\sqrt{2/d}$.
 """
 
 
@@ -100,10 +101,10 @@ class Linear(sd.layers.Layer):
 r"""
 The base class, [`Layer`][scratchdl.layers.Layer], does no maths. It supplies
 `parameters()`, which lists the tensors that a layer holds. `training` says whether the
-network is learning or only answering, and the `*` makes callers give it by name. No
-layer needs it until [the next tutorial](overfitting.py).
+network is learning or only making predictions, which is called **inference**. The `*` makes callers
+give that argument by name. No layer needs it until [the next tutorial](overfitting.py).
 
-How do you test a layer with no network round it? Make up a loss. For any fixed $G$,
+How do you test a layer without a network around it? Invent a loss. For any fixed $G$,
 the loss $L = \sum G \odot A$ has exactly that $G$ as its $\partial L / \partial A$.
 [`sd.check_layer`][scratchdl.check_layer] draws a random one, and compares your
 `backward` with finite differences and autograd.
@@ -117,9 +118,9 @@ print(sd.check_layer(Linear(5, 3, seeded(1)), probe))
 r"""
 ## Layers with nothing to learn
 
-A sigmoid's output comes from one input, so its `backward` multiplies entry by entry.
+Each output of a sigmoid comes from one input, so its `backward` multiplies entry by entry.
 Its slope is $A \odot (1 - A)$, so it keeps its output. Flattening only moves entries,
-so the way back moves each gradient to where its entry came from.
+so its `backward` moves each gradient to where its entry came from.
 """
 
 
@@ -149,7 +150,8 @@ r"""
 ## A chain of layers
 
 The chain rule is now two loops. One goes forward and collects the caches. The other
-goes back and returns each cache to its owner. A chain has a `forward` and a `backward`,
+goes back and returns each cache to the layer that made it. A chain has a `forward` and a
+`backward`,
 so it is itself a layer, and can be a link in a longer one.
 """
 
@@ -235,8 +237,9 @@ print(f"largest gap in a gradient: {gradient_gap:.0e}")
 r"""
 ## An activation that needs Z
 
-The sigmoid and ReLU both give their slope from their output, so the MLP never kept its
-weighted sums $Z$. That was luck. **Swish** is a smooth relative of ReLU:
+The slopes of the sigmoid and ReLU can both be computed from their outputs, so the MLP never kept
+its pre-activations $Z$. Not every activation function allows that. **Swish**, also called **SiLU**,
+is a smooth relative of ReLU:
 
 $$a = z\,\sigma(z)$$
 
@@ -261,8 +264,8 @@ plt.show()
 r"""
 Swish dips below zero and comes back. The two marked inputs give the same output, but
 the curve falls at one and rises at the other, so no formula in $a$ alone can give the
-slope. The layer must keep its input, the $Z$ of the linear layer before it. With a cache,
-that is its own business, and nothing else changes. It keeps $s$ too, to save work.
+slope. The layer must keep its input, the $Z$ of the linear layer before it. It puts that in its
+cache, so no other layer has to change. It keeps $s$ too, to save work.
 """
 
 
@@ -284,7 +287,8 @@ r"""
 ## Follow a curve
 
 Predicting a real number is called **regression**. Our data is 200 noisy readings of a
-wavy curve, from a faulty instrument: every tenth reading is too high by 5. Inputs and
+wavy curve, from a faulty instrument: every tenth reading is too high by 5. Readings so far from the
+rest are **outliers**. Inputs and
 targets are both `(200, 1)`.
 
 `stack` makes linear layers of the given sizes, with Swish between them. None follows the
@@ -338,13 +342,13 @@ print(f"mean height above the true curve: {lift:.2f}")
 r"""
 ## A loss of your own
 
-The fit is too high, and more training will not bring it down, because that is the
-answer we asked for. Suppose that one output $z$ must serve for several targets $y_i$.
+The fit is too high, and more training will not bring it down, because this is the fit with the
+lowest squared error. Suppose that one output $z$ must predict several targets $y_i$.
 The slope of $\sum_i (z - y_i)^2$ is $2 \sum_i (z - y_i)$, which is zero when $z$ is their
 **mean**. One reading in ten that is 5 too high lifts the mean by 0.5.
 
-So ask for something else. The **absolute error** has a slope of 1 where the output is
-too high and $-1$ where it is too low, however far:
+So change the loss. The **absolute error**, or **L1 loss**, has a slope of 1 where the output is too
+high and $-1$ where it is too low, whatever the size of the error:
 
 $$\begin{aligned}
 L &= \frac{1}{n} \sum_{i,j} |Z_{ij} - Y_{ij}| \\
@@ -352,7 +356,7 @@ L &= \frac{1}{n} \sum_{i,j} |Z_{ij} - Y_{ij}| \\
 \end{aligned}$$
 
 These slopes cancel when as many targets lie above $z$ as below it, which is at their
-**median**. A wild reading now pulls no harder than any other. At an error of exactly
+**median**. An outlier now pulls no harder than any other reading. At an error of exactly
 zero there is a corner with no slope, and `sign` gives 0 there.
 [`sd.check_loss`][scratchdl.check_loss] tests a loss by itself.
 """
@@ -368,7 +372,7 @@ class Absolute(sd.Loss):
 print(sd.check_loss(Absolute(), probe, probe.flip(0)))
 by_distance = follow(Absolute())
 
-# %% alt="Readings lie along a rising wave, with twenty strays far above it. The fit under absolute error runs through the wave. The fit under squared error has the same shape but floats above it."
+# %% alt="Readings lie along a rising wave, with twenty outliers far above it. The fit under absolute error runs through the wave. The fit under squared error has the same shape but floats above it."
 plt.plot(x, y, ".", color="grey", markersize=4, label="readings")
 plt.plot(x, by_squares(x), "C1--", label="squared error")
 plt.plot(x, by_distance(x), "C0", label="absolute error")
@@ -400,26 +404,28 @@ quote(miss=f"{miss:.2f}")
 
 # %% [markdown]
 r"""
-The same layers, start and data now miss the true curve by {{ miss }} on average. That
+With the same layers, initialisation and data, the fit now misses the true curve by {{ miss }} on
+average. That
 does not make absolute error the better loss. If the high readings were real, such as
-rare large bills, the mean might be just what you need. The loss says which answer you
+rare large bills, the mean might be just what you need. Choose the loss for the answer that you
 want.
 
 ## An autoencoder
 
-A network does not even need labels. An **autoencoder** has its own input as its target.
-Copying would be easy, so we make the image pass through a gap only two numbers wide.
-An **encoder** turns 784 pixels into this **code**, and a **decoder** turns the code
-back into pixels.
+A network does not even need labels. Learning without them is **unsupervised learning**. An
+**autoencoder** has its own input as its target. Copying would be easy, so we make the image pass
+through a **bottleneck**, a layer only two units wide. An **encoder** turns 784 pixels into two
+numbers, called the **code** or **latent representation**. A **decoder** turns the code back into
+pixels.
 
 | Part | Sizes | Output |
 | --- | --- | --- |
 | Encoder | 784, 64, 32, 2 | The codes, `(n, 2)` |
 | Decoder | 2, 32, 64, 784, then a sigmoid | Pixels from 0 to 1, `(n, 784)` |
 
-One detail helps. Most pixels are blank, but a new decoder draws grey, so the first steps
-all push hard towards blank and can leave the sigmoids
-[stuck](when-training-goes-wrong.py). We start each pixel's bias so that it draws that
+One detail helps. Most pixels are blank, but an untrained decoder draws grey. So the first steps all
+push the outputs strongly towards 0, which can leave the sigmoids
+[saturated](when-training-goes-wrong.py). We start each pixel's bias so that it draws that
 pixel's mean $m$. Solving $\sigma(b) = m$ gives $b = \log(m / (1 - m))$.
 
 There is no new gradient to derive.
@@ -457,13 +463,14 @@ plt.show()
 
 # %% [markdown]
 r"""
-They are blurred for the reason that the curve was lifted. Many different digits get
+They are blurred for the same reason that the fitted curve was too high. Many different digits get
 nearly the same code, and under squared error the best drawing for them all is their
 mean.
 
-Is the result any good? With no code at all, the best drawing is the mean image. With a
-code but no activations, the network would be linear. The best linear autoencoder can
-be computed exactly, by a method called principal component analysis. We even let it fit
+Describing data with fewer numbers is **dimensionality reduction**. To see how well we did it,
+compare with two baselines. With no code at all, the best drawing is the mean image. With a code but
+no activation functions, the network would be linear. The best linear autoencoder can be computed
+exactly, by **principal component analysis** (PCA). We even let it fit
 the test images themselves, so no linear network could score better.
 """
 
@@ -490,7 +497,8 @@ expect_on_full_data(ours < 0.9 * linear < blank, "it beats any linear code")
 r"""
 ### The code
 
-Two numbers are a point on a page. The encoder is a layer, so we can run it alone and
+A code of two numbers is a point in a plane, called the **latent space**. The encoder is a layer, so
+we can run it alone and
 plot where some test digits land. The labels only mark the points: training never saw
 them.
 """
@@ -520,7 +528,8 @@ quote(alike=f"{alike.mean():.0%}")
 
 # %% [markdown]
 r"""
-Like digits land together, because that makes them cheaper to draw. For {{ alike }} of
+Similar digits land together, because one drawing then gives a low loss for all of them. For
+{{ alike }} of
 2,000 test digits the nearest neighbour is the same digit, where chance would give about one
 in ten. But the loss counts pixels and not meanings, so 4 and 9, which share most of
 their ink, are mixed. The axes mean nothing by themselves, and another seed draws
@@ -547,8 +556,8 @@ r"""
 ## The same run with the package
 
 [`sd.Sequential`][scratchdl.Sequential] is your `Network`, and `sd.layers` has `Linear`,
-`Sigmoid`, `Flatten`, `ReLU` and more. It has no Swish, but takes yours as one of its
-own, and your losses too. The loss named `"squared_error"` includes the last sigmoid.
+`Sigmoid`, `Flatten`, `ReLU` and more. It has no Swish, but you can use yours with it, and your
+losses too. The loss named `"squared_error"` includes the last sigmoid.
 """
 
 # %%
@@ -574,15 +583,15 @@ sd.train(
 )
 
 theirs = sd.mean_loss(model, sd.Dataset(unseen, targets=unseen))
-print(f"test error, package {theirs:.2f}")
-print(f"test error, yours   {Squared().forward(redrawn, unseen)[0]:.2f}")
+print(f"test loss, package {theirs:.2f}")
+print(f"test loss, yours   {Squared().forward(redrawn, unseen)[0]:.2f}")
 
 # %% tags=["build"]
 expect(abs(theirs / ours - 1) < 0.03, "the package ends at the same error")
 
 # %% [markdown]
 r"""
-Any gap comes from rounding, which a long run magnifies. From here on, a new idea is one
+Any gap comes from rounding errors, which grow during training. From here on, a new idea is one
 new layer: you derive two methods, check them, and put them in a chain.
 
 ## Exercises
@@ -593,12 +602,12 @@ for `(n, d)` inputs. Keep the `(d,)` tensor that it is given as `self.slope`. Ch
 class with [`check_prelu`][scratchdl.exercises.check_prelu].
 
 ??? tip "Hint"
-    Which outputs does one slope move, and at what rate? Like a bias, it serves every
+    Which outputs does one slope move, and by how much? Like a bias, it is shared by every
     example.
 
 ??? success "Solution"
-    Where $X_{ij}$ is not positive, slope $j$ moves $A_{ij}$ at the rate $X_{ij}$, and
-    elsewhere not at all. Multiply by $G$ and sum over the examples.
+    Where $X_{ij}$ is not positive, the derivative of $A_{ij}$ with respect to slope $j$ is
+    $X_{ij}$. Elsewhere it is 0. Multiply by $G$ and sum over the examples.
 """
 
 
@@ -650,7 +659,7 @@ print(sd.exercises.check_softmax_layer(Softmax))
 
 # %% [markdown]
 r"""
-**3. Between the two losses.** The **Huber loss** charges $e^2/2$ for an error $e$ no
+**3. Between the two losses.** The **Huber loss** is $e^2/2$ for an error $e$ no
 larger in size than a width $w$. Beyond that it goes on in a straight line, with no jump
 in its value or its slope. Write `huber(Z, Y, width)`, which returns the loss and its
 gradient. As above, sum over the outputs and average over the examples. Check it with
@@ -662,7 +671,7 @@ gradient. As above, sum over the outputs and average over the examples. Check it
 
 ??? success "Solution"
     The line is $w\,(|e| - w/2)$. The slope is the error itself, cut off at $\pm w$, so
-    small errors are averaged and wild ones have a limited pull.
+    small errors act as in squared error, and an outlier has only a limited pull.
 """
 
 
@@ -679,7 +688,7 @@ print(sd.exercises.check_huber(huber))
 # %% [markdown]
 r"""
 **4. Pixels that cannot get stuck.** With $a = \sigma(z)$ and a target $y$ from 0 to 1,
-**binary cross-entropy** charges $-y \log a - (1 - y) \log(1 - a)$ for each output.
+**binary cross-entropy** is $-y \log a - (1 - y) \log(1 - a)$ for each output.
 Write `binary_cross_entropy(Z, Y)`, which returns the loss and its gradient for $Z$,
 summed and averaged as before. It must stay finite at $z = \pm 200$. Check it with
 [`check_binary_cross_entropy`][scratchdl.exercises.check_binary_cross_entropy].
@@ -689,8 +698,9 @@ summed and averaged as before. It must stay finite at $z = \pm 200$. Check it wi
     to a positive power.
 
 ??? success "Solution"
-    $\log a = z - \log(1 + e^z)$ and $\log(1 - a) = -\log(1 + e^z)$, so the charge is
-    $\log(1 + e^z) - y z$. Its slope is $a - y$: the sigmoid's flat ends have cancelled.
+    $\log a = z - \log(1 + e^z)$ and $\log(1 - a) = -\log(1 + e^z)$, so the loss is
+    $\log(1 + e^z) - y z$. Its slope is $a - y$: the factor $a\,(1 - a)$ has cancelled, so a
+    saturated output still gets a gradient.
     Last, $\log(1 + e^z)$ equals $\max(z, 0) + \log(1 + e^{-|z|})$, which cannot
     overflow.
 """

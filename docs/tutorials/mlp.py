@@ -9,9 +9,9 @@ yourself, and the network learns to read {{ accuracy }} of new handwritten digit
 
 {{ predictions }}
 
-This network is a **multilayer perceptron** (MLP). The recipe is Sebastian Raschka's,
-from *Deep Learning Models*. If you would sooner see numbers than symbols, first
-[step through a tiny network](mlp.py#every-number-step-by-step).
+This network is a **multilayer perceptron** (MLP), also called a **feedforward network**. The recipe
+is Sebastian Raschka's, from *Deep Learning Models*. If you prefer numbers to symbols, first
+[work through a tiny network](mlp.py#every-number-step-by-step).
 
 ## The data
 
@@ -38,18 +38,20 @@ print("a batch of labels", tuple(labels.shape))
 r"""
 ## The forward pass
 
-The step $X W^\top + b$ is a **linear layer**, and each of its outputs is a **unit**, or neuron. A
-layer is hidden when its units feed another layer.
+The **forward pass** computes a network's outputs from its inputs. The operation $X W^\top + b$ is a
+**linear layer**, also called a **fully connected** or **dense** layer. Each of its outputs is a
+**unit**, or neuron. A layer is hidden when its units feed another layer.
 
 Two linear layers in a row are no better than one, because
-$(X W_1^\top) W_2^\top = X (W_2 W_1)^\top$ is again a single matrix product. Something
-that bends must come between them. This recipe uses the **sigmoid**, applied to each
+$(X W_1^\top) W_2^\top = X (W_2 W_1)^\top$ is again a single matrix product. An activation function,
+also called a **nonlinearity**, must come between them. This recipe uses the **sigmoid**, applied to
+each
 entry:
 
 $$\sigma(z) = \frac{1}{1 + e^{-z}}$$
 
-Its slope, which we [derived for one neuron](one-neuron.py#a-neuron), comes from the output
-$a = \sigma(z)$ that we will already have:
+Its slope, which we [derived for one neuron](one-neuron.py#a-neuron), can be computed from the
+output $a = \sigma(z)$, which the forward pass has already found:
 
 $$\sigma'(z) = a\,(1 - a)$$
 """
@@ -72,9 +74,10 @@ plt.show()
 # %% [markdown]
 r"""
 The network has $d = 784$ inputs, $h = 50$ hidden units and $k = 10$ outputs. Each
-layer takes weighted sums $Z$, and bends them into **activations** $A$.
+layer takes weighted sums $Z$, the **pre-activations**, and the sigmoid turns them into
+**activations** $A$.
 
-| Step | Shape | Parameters |
+| Operation | Shape | Parameters |
 | --- | --- | --- |
 | $Z_1 = X W_1^\top + b_1$ | `(n, h)` | $W_1$ is `(h, d)`, $b_1$ is `(h,)` |
 | $A_1 = \sigma(Z_1)$ | `(n, h)` | |
@@ -134,9 +137,9 @@ Ten outputs near $1/2$ would each miss by $1/2$ and give $10/4$, so that is abou
 ## Backprop, factor by factor
 
 A weight in the first layer changes $Z_1$, which changes $A_1$, then $Z_2$, then $A_2$,
-then $L$. The chain rule multiplies the rates along that path. **Backpropagation** is
-the thrifty order in which to do it: start from $L$ and walk back, so that each
-product is computed once and serves everything before it.
+then $L$. The chain rule multiplies the slopes along that route. **Backpropagation** is the cheapest
+order in which to do it: start from $L$ and work back, so that each product is computed once and
+reused for all the earlier layers. This is the **backward pass**.
 """
 
 # %% tags=["build"] alt="A diagram. The top row is the forward pass from X through Z1, A1, Z2 and A2 to the loss. The row beneath carries gradients back from right to left, and each layer's delta branches off to the gradient of its weights."
@@ -155,7 +158,7 @@ site_diagrams.backprop()
 
 # %% [markdown]
 r"""
-Blue is the forward pass, and orange the way back. Each gradient has the shape of the
+Blue is the forward pass, and orange the backward pass. Each gradient has the shape of the
 tensor that it belongs to. We write $\Delta_l$ for $\partial L / \partial Z_l$, and $\odot$ for
 multiplying entry by entry.
 
@@ -186,9 +189,10 @@ is
 
 $$(Z_2)_{ij} = \sum_u (A_1)_{iu} (W_2)_{ju} + (b_2)_j.$$
 
-The weight $(W_2)_{ju}$ moves $(Z_2)_{ij}$ at the rate $(A_1)_{iu}$, and the bias moves
-it at the rate 1. Both do so for every image, so we sum over $i$: the bias was
-[broadcast](softmax-regression.py#broadcasting) down the rows, and its gradient is summed down them. This is softmax
+The weight $(W_2)_{ju}$ moves $(Z_2)_{ij}$ with slope $(A_1)_{iu}$, and the bias moves it with slope 1.
+Both do so for every image, so we sum over $i$. The bias was
+[broadcast](softmax-regression.py#broadcasting) to every row, so its gradient is a sum over the
+rows. This is softmax
 regression's gradient, with $A_1$ in place of the pixels:
 
 $$\frac{\partial L}{\partial W_2} = \Delta_2^\top A_1, \qquad
@@ -204,14 +208,14 @@ print("grad_W2", tuple(grad_W2.shape), " grad_b2", tuple(grad_b2.shape))
 r"""
 ### Back to the hidden layer
 
-This is the new step. In the same formula, the activation $(A_1)_{iu}$ moves
-$(Z_2)_{ij}$ at the rate $(W_2)_{ju}$. It does so for every output of its own image,
+This part is new. In the same formula, the activation $(A_1)_{iu}$ moves $(Z_2)_{ij}$ with slope
+$(W_2)_{ju}$. It does so for every output of its own image,
 so this time we sum over $j$:
 
 $$\frac{\partial L}{\partial (A_1)_{iu}} = \sum_j (\Delta_2)_{ij} (W_2)_{ju},
 \qquad \text{or} \qquad \frac{\partial L}{\partial A_1} = \Delta_2 W_2$$
 
-The errors flow back along the same weights that carried the activations forward.
+The gradients flow back along the same weights that carried the activations forward.
 Then comes a sigmoid, as before:
 
 $$\Delta_1 = \frac{\partial L}{\partial A_1} \odot A_1 \odot (1 - A_1)$$
@@ -231,7 +235,8 @@ The first layer has the same form as the second, with $X$ as its input:
 $$\frac{\partial L}{\partial W_1} = \Delta_1^\top X, \qquad
 \frac{\partial L}{\partial b_1} = \sum_i (\Delta_1)_i$$
 
-That is all of backprop. A deeper network only repeats the last two steps. We gather
+That is all of backprop. A deeper network only repeats the last two sections for each extra layer.
+We gather
 the pieces in a class, and leave each gradient in its parameter's `.grad`, where
 PyTorch keeps them too. The package can check and train any model whose `backprop`
 does that and returns the loss and the outputs. Each `Network` takes its own copy of the
@@ -270,7 +275,8 @@ r"""
 
 ## Check the gradients
 
-A wrong gradient raises no error, so always test it. A derivative can be measured with
+A wrong gradient gives no error message, so always test it with a **gradient check**. A derivative
+can be measured with
 no calculus: nudge one parameter $\theta$ up and down by a tiny $\varepsilon$, and see
 how the loss moves.
 
@@ -335,8 +341,8 @@ plt.show()
 r"""
 The band on the left is wide because some batches are harder than others. The curve
 on the right is still falling, only very slowly. We keep the recipe's learning rate so
-that we can compare with its figures. It is a timid one:
-[a higher rate](from-94-to-99.py#a-fair-ladder) gets as far in a fifth of the epochs.
+that we can compare with its figures. It is lower than it needs to be:
+[a higher learning rate](from-94-to-99.py#a-fair-ladder) gets as far in a fifth of the epochs.
 """
 
 # %%
@@ -347,7 +353,7 @@ print(f"test accuracy  {test_accuracy:.2%}")
 
 # %% [markdown]
 r"""
-The two are close, so the network has learned digits in general and has not memorised
+The two are close, so the network generalises: it has learned digits, and has not memorised
 the training set. Here is the run beside Raschka's.
 """
 
@@ -394,7 +400,7 @@ First, its answers for the first test digits.
 
 # %% name="predictions" alt="The first twelve test digits, starting 7, 2, 1, 0, under the network's answers. Nearly all are right."
 outputs = network(test_set.images)
-confidence, predictions = outputs.max(dim=1)  # values and positions
+confidence, predictions = outputs.max(dim=1)  # values and indices
 sd.plots.images(*test_set[:12], predictions[:12])
 plt.show()
 
@@ -412,8 +418,8 @@ plt.show()
 
 # %% [markdown]
 r"""
-Each row of $W_1$ is a hidden unit's template. They still carry the speckle that they
-started with, most plainly at the edges: a pixel that is always 0 gives its weights no
+Each row of $W_1$ is a hidden unit's template. They still show the random specks of their
+initialisation, most clearly at the edges: a pixel that is always 0 gives its weights no
 gradient. In the middle, training has added strokes and blobs, which are parts of
 digits and not whole ones. [In the lab](../lab.md#mnist) you can watch such templates form.
 """
@@ -428,7 +434,7 @@ r"""
 ## The same run with the package
 
 [`sd.MLP`][scratchdl.MLP] is this network for any number of layers. Open the source
-of its `backprop`, and you will find the same steps in a loop.
+of its `backprop`, and you will find the same operations in a loop.
 """
 
 # %%
@@ -459,7 +465,7 @@ $a$. Check it with
     The formula $a\,(1 - a)$ is in terms of the sigmoid's output.
 
 ??? success "Solution"
-    Mixing up $z$ and $a$ is a common slip, and no shape will warn you of it.
+    Mixing up $z$ and $a$ is a common mistake. They have the same shape, so nothing warns you.
 """
 
 
@@ -525,8 +531,9 @@ layer gets the smallest gradient, and why?
     What is the largest that the sigmoid's slope can be?
 
 ??? success "Solution"
-    The first. Each step back multiplies by a slope of at most $1/4$, and these small
-    weights do not make up for it. This is the **vanishing gradient**.
+    The first. Going back through each layer multiplies the gradient by a slope of at most $1/4$,
+    and these small weights do not make up for it. This is the vanishing gradient problem, which
+    [Training deep networks](deep-networks.py) solves.
 """
 
 # %% tags=["solution"]

@@ -3,9 +3,9 @@ r"""
 # One neuron
 
 A neural network learns by a simple trick: measure how wrong it is, find which way each
-of its numbers should move, move them a little, and repeat. In this tutorial you do that
+of its numbers should move, move them a little, and repeat. This is **training**. Here you do it
 with so few numbers that you can watch them all. You fit a line, turn it into a neuron
-that sorts points, find what it cannot do, and then join neurons to bend its boundary:
+that classifies points, find what it cannot do, and then join neurons to bend its boundary:
 
 {{ boundaries }}
 
@@ -15,15 +15,18 @@ You need Python and the idea of a derivative, but no matrices yet. To follow alo
 ## Fit a line
 
 Here are five measurements. We want a line, $\hat y = w x + b$, that predicts $y$ from $x$.
-The **weight** $w$ and the **bias** $b$ are its **parameters**: the numbers to learn.
+Finding that line is **linear regression**. The **weight** $w$ and the **bias** $b$ are its
+**parameters**: the numbers to learn.
 
-To improve a line we need to say how bad it is. Take each miss, $\hat y - y$, square it so
-that misses above and below both count, and average over the $n$ points. That is the **loss**:
+To improve a line we need one number that says how bad it is. That number is the **loss**, and its
+formula is the **loss function**. At each point the line misses by an **error**, $\hat y - y$.
+Square each error, so that points above and below the line both count, and average over the $n$
+points. This loss is the **mean squared error**:
 
 $$L = \frac{1}{n} \sum_i (w x_i + b - y_i)^2$$
 
 A **tensor** is PyTorch's array. Here it is just a list of numbers, and arithmetic on it
-works on each in turn.
+works on each number separately.
 """
 
 # %% alt="Five points that rise from left to right, and a falling line that misses them. Dotted lines join each point to the line."
@@ -46,7 +49,7 @@ guess = -1 * xs + 3
 plt.figure(figsize=(6, 2.4))
 plt.plot(xs, guess, label=f"w = -1, b = 3: loss {line_loss(-1, 3):.1f}")
 plt.plot(xs, ys, "o", label="measurements")
-plt.vlines(xs, guess, ys, colors="grey", linestyles=":", label="misses")
+plt.vlines(xs, guess, ys, colors="grey", linestyles=":", label="errors")
 plt.gca().set(xlabel="x", ylabel="y")
 plt.legend(loc=(1.02, 0.3))
 plt.show()
@@ -56,8 +59,9 @@ r"""
 ## Which way is downhill?
 
 Should $w$ go up or down? Nudge it a little each way, and see what the loss does. The change
-in the loss over the change in $w$ is the **slope**, written $\partial L / \partial w$. The
-curly $\partial$ says that $b$ is held still meanwhile.
+in the loss, divided by the change in $w$, is the **slope** of the loss with respect to $w$. It is
+written $\partial L / \partial w$, and is also called a **partial derivative**. The curly $\partial$
+says that the other parameter, $b$, is held fixed.
 """
 
 # %%
@@ -68,28 +72,29 @@ print(f"slope for w: {nudged_w:.2f}   slope for b: {nudged_b:.2f}")
 # %% [markdown]
 r"""
 Both are negative, so raising either one lowers the loss. But nudging needs two more runs for
-each parameter, and a real network has thousands. Break the loss into small steps whose slopes you know,
-such as a square, and two rules put those slopes together. Every gradient in this course is made that way.
+each parameter, and a real network has thousands. There is a faster way. Break the loss into simple
+operations whose slopes you know, such as a square, and put those slopes together with two rules. A
+*route* is a chain of operations that leads from a parameter to the loss.
 
-**Along a route, multiply.** Take the last point, $x = 3$ and $y = 5$, where the line misses by
-$-5$. Raise $w$ by 0.001. The miss rises 3 times as much, by 0.003. The square of a miss $m$
-changes $2m = -10$ times as fast as $m$, so it falls by about 0.03. The rate from $w$ to the
+**Along a route, multiply.** Take the last point, $x = 3$ and $y = 5$, where the error is $-5$.
+Raise $w$ by 0.001. The error rises 3 times as much, by 0.003. The square of an error $m$ changes
+$2m = -10$ times as fast as $m$, so it falls by about 0.03. The slope from $w$ to the
 square is $3 \times (-10) = -30$. This is the **chain rule**.
 
-**Across routes, add.** That same nudge to $w$ moves all five misses at once. Each passes its own
+**Across routes, add.** That same nudge to $w$ moves all five errors at once. Each passes its own
 small change on to the loss, and small changes add up. So work out each route alone, and sum:
 
 $$\frac{\partial L}{\partial w} = \frac{1}{n} \sum_i 2\,m_i\,x_i, \qquad
 \frac{\partial L}{\partial b} = \frac{1}{n} \sum_i 2\,m_i, \qquad m_i = w x_i + b - y_i$$
 
-The bias moves each miss at the rate 1, so it has no factor $x_i$. The list of all the
-slopes is the **gradient**.
+Each error rises exactly as fast as the bias does, so the second sum has no factor $x_i$. The list
+of all the slopes is the **gradient**. Every gradient in this course comes from these two rules.
 """
 
 
 # %%
 def line_gradient(w, b):
-    miss = w * xs + b - ys
+    miss = w * xs + b - ys  # the errors
     return (2 * miss * xs).mean().item(), (2 * miss).mean().item()
 
 
@@ -112,9 +117,10 @@ $$\frac{\partial (f g)}{\partial w} = \frac{\partial f}{\partial w}\,g + f\,\fra
 
 ## Walk downhill
 
-Move each parameter against its slope, by a step in proportion to it. Then look again, since
-the slopes have changed. This is **gradient descent**, and the factor $\eta$ (eta) is the
-**learning rate**:
+Move each parameter against its slope: down if the slope is positive, and up if it is negative. The
+steeper the slope, the further it moves. One such update of the parameters is a **step**. Then
+compute the slopes again, since they have changed, and repeat. This is **gradient descent**, and the
+factor $\eta$ (eta) is the **learning rate**:
 
 $$w \leftarrow w - \eta \frac{\partial L}{\partial w}, \qquad
 b \leftarrow b - \eta \frac{\partial L}{\partial b}$$
@@ -140,11 +146,11 @@ for step in (0, 1, 2, 10, 40):
 # %% [markdown]
 r"""
 With only two parameters we can draw the loss for every line there is. It is a bowl, shown here
-from above, like a map with contours. Each dot is one step. The steps shorten by themselves as
-the ground flattens. Beside our run are a much lower rate and a higher one.
+from above, like a map with contours. Each dot is one step. The steps get smaller as the slopes do.
+Beside our run are one with a much lower learning rate and one with a higher.
 """
 
-# %% alt="Three paths on the oval contours of a bowl. At rate 0.005 the path stops well short of the bottom. At 0.1 it curves into the bottom. At 0.3 it zigzags across the valley in ever wider swings."
+# %% alt="Three paths on the oval contours of a bowl. At a learning rate of 0.005 the path stops well short of the bottom. At 0.1 it curves into the bottom. At 0.3 it zigzags across the valley in ever wider swings."
 ws, bs = torch.linspace(-3, 6, 40), torch.linspace(-2.5, 4.5, 40)
 surface = [[line_loss(w, b) for w in ws] for b in bs]
 paths = {lr: descend(lr) for lr in (0.005, 0.1, 0.3)}
@@ -155,7 +161,7 @@ for axes, (lr, visited) in zip(panels, paths.items(), strict=True):
     path_w, path_b = [w for w, b in visited], [b for w, b in visited]
     axes.plot(path_w, path_b, "C1.-", linewidth=0.7, ms=4)
     last_loss = line_loss(path_w[-1], path_b[-1])
-    axes.set_title(f"rate {lr}\nloss {last_loss:.2f}")
+    axes.set_title(f"lr {lr}\nloss {last_loss:.2f}")
     axes.set(xlabel="w", xlim=(-3, 6), ylim=(-2.5, 4.5))
     axes.grid(False)
 panels[0].set_ylabel("b")
@@ -176,15 +182,24 @@ expect(5 * good < slow < line_loss(-1, 3) < wild, "too slow, and too wild")
 
 # %% [markdown]
 r"""
-Too low a rate heads the right way, but needs many more steps to arrive. Too high a rate leaps right over the
-valley, to a steeper slope on the other side. So the next leap is longer still, and soon the loss climbs: the run
-**diverges**. Every network that you train will need a rate between the two.
+At 0.1 the run settles at the bottom: it **converges**. With too low a learning rate it goes the
+right way, but needs many more steps. With too high a one, a step jumps over the valley to a steeper
+slope on the other side. So the next step is larger still, and soon the loss climbs: the run
+**diverges**.
+
+Every network that you train will need a learning rate between those two. A setting like this, which
+you choose and training does not learn, is a **hyperparameter**.
 
 ## A neuron
 
-Now a different job: say whether a point $(x_1, x_2)$ is blue or orange. Its **label** $y$ is 0 for
-blue and 1 for orange. A **neuron** is our line with a weight for each input, and then a bend that
-squeezes any number into the range from 0 to 1. The bend is the **sigmoid**, $\sigma$:
+Now a different job: say whether a point $(x_1, x_2)$ is blue or orange. Choosing a class like this
+is **classification**. The inputs $x_1$ and $x_2$ are the point's **features**, and its **label**
+$y$ is the right answer: 0 for blue and 1 for orange. Learning from labels is
+**supervised learning**.
+
+A **neuron** is our line with a weight for each input, followed by a function that is not a straight
+line, called its **activation function**. Ours is the **sigmoid**, $\sigma$, which squeezes any
+number into the range from 0 to 1:
 
 $$z = w_1 x_1 + w_2 x_2 + b, \qquad a = \sigma(z) = \frac{1}{1 + e^{-z}}$$
 """
@@ -221,8 +236,8 @@ print("answer", fire([1.0, -1.0, 0.0], points.T))  # .T gives x1 and x2
 r"""
 The loss is the mean of $(a - y)^2$, as before. The route from a weight to it has one more link
 now: $w_1$ moves $z$, which moves $a$, which moves the square. The middle link is the sigmoid's slope.
-That is a route too: $u = 1 + e^{-z}$ follows $z$ at the rate $-e^{-z}$, and $a = 1/u$ follows $u$ at
-the rate $-1/u^2$. Multiply them:
+The chain rule gives that too. Let $u = 1 + e^{-z}$, so that $a = 1/u$. The slope from $z$ to $u$ is
+$-e^{-z}$, and the slope from $u$ to $a$ is $-1/u^2$. Multiply them:
 
 $$\frac{\partial a}{\partial z} = \frac{e^{-z}}{(1 + e^{-z})^2}
 = \frac{1}{1 + e^{-z}} \cdot \frac{e^{-z}}{1 + e^{-z}} = a\,(1 - a).$$
@@ -267,8 +282,8 @@ r"""
 A data set keeps its inputs in `images`, even when they are points.
 
 A **model** is a way to predict, such as `fire`, together with its parameters. `score` takes both: a
-function can be handed over like any other value. It tries the model on new points, since getting right
-what it has already seen would prove little.
+function can be handed over like any other value. It tries the model on new points, because right
+answers on the training points would prove little. Doing well on new data is **generalisation**.
 """
 
 
@@ -329,26 +344,30 @@ show({shape: (fire, single[shape], shape) for shape in shapes})
 
 # %% [markdown]
 r"""
-More steps or another rate might find a luckier line, but never a right one. Take XOR's four corners. The blue ones,
+More steps or another learning rate might find a slightly better line, but never a right one. Take
+XOR's four corners. The blue ones,
 $(1, 1)$ and $(-1, -1)$, both need $z < 0$, and their two values of $z$ add up to $2b$. The orange
 ones, $(1, -1)$ and $(-1, 1)$, both need $z > 0$, and theirs add up to $2b$ as well. No $b$ is both
 negative and positive. Nor can any line enclose a disc or follow a spiral.
-Training cannot find what the model cannot say.
+These shapes are not **linearly separable**: no straight line divides their two classes. Training
+cannot help, because one neuron has no other kind of boundary.
 [Try it in the lab](../lab.md#no-hidden-layer).
 
 ## A hidden layer bends the boundary
 
 One neuron draws one line, so use several. Let four neurons look at the point, and give their
-answers $h_1, \dots, h_4$ to a fifth as its inputs. The four are a **hidden layer**. No label says what
-they should answer, but the chain rule does not need one.
+answers $h_1, \dots, h_4$ to a fifth as its inputs. The four are a **hidden layer**, and the fifth
+is the **output layer**. No label says what the hidden neurons should answer, but the chain rule
+does not need one.
 
-The last neuron's $\delta$ is as before. If it gives $h_u$ the weight $v_u$, then $h_u$ moves its $z$ at
-the rate $v_u$. And hidden neuron $u$ has a sigmoid of its own. So the route is two links longer:
+The last neuron's $\delta$ is as before. If it gives $h_u$ the weight $v_u$, then the slope from
+$h_u$ to its $z$ is $v_u$. And hidden neuron $u$ has a sigmoid of its own. So the route is two links
+longer:
 
 $$\delta_u = \delta \cdot v_u \cdot h_u\,(1 - h_u)$$
 
-From there, each neuron turns its delta into slopes just as it did alone. Handing deltas back like
-this is **backpropagation**.
+From there, each neuron turns its delta into slopes just as a single neuron did. Passing deltas back
+from layer to layer is **backpropagation**, or backprop for short.
 """
 
 
@@ -369,7 +388,8 @@ def network_gradient(network, inputs, y):
 
 # %% [markdown]
 r"""
-The neurons start with random numbers, for if they started alike they would stay alike. A **seed** fixes
+Choosing the starting parameters is called **initialisation**. We use random numbers, because
+neurons that start equal get equal gradients and stay equal. A **seed** fixes
 those numbers, so that you get the same run as this page. Another seed gives another boundary, and may
 need more steps. Before trusting a new gradient, test it with a nudge.
 """
@@ -393,7 +413,7 @@ by_rule = network_gradient(start, inputs, y)[0][0]
 print(f"first weight: {by_nudge:.7f} by nudging, {by_rule:.7f} by the rule")
 
 
-# %% alt="The boundary on XOR, from five neurons. At first every place is blue. After 50 steps the boundary has two curved arms, and after 500 it parts all four squares."
+# %% alt="The boundary on XOR, from five neurons. At first every place is blue. After 50 steps the boundary has two curved arms, and after 500 it separates all four squares."
 def train_network(data, steps):
     network, history = start, [start]
     for _ in range(steps):
@@ -410,7 +430,8 @@ show({f"step {n}": (answer, history[n], "xor") for n in (0, 50, 500)})
 # %% [markdown]
 r"""
 Look at what each hidden neuron has learned. Every one still draws a straight line, and none solves
-XOR. The last neuron weighs their answers, by the numbers in the titles, and the boundary bends where one takes over from another.
+XOR. The last neuron multiplies their answers by the weights in the titles, and adds them up. Its
+boundary follows one neuron's line and then another's, and so it bends.
 """
 
 # %% alt="Four panels of the XOR points, each divided by a different straight line, one for each hidden neuron."
@@ -425,9 +446,10 @@ plt.show()
 r"""
 ## The same run with the package
 
-The package holds a layer's neurons as the rows of a matrix, and does the same sums. Give
-it our starting numbers, and it should end where we did. One **epoch** is one pass over the data, and
-here that is one step, since our **batch**, the points used for a step, is all of them.
+The package holds a layer's neurons as the rows of a matrix, and does the same arithmetic. Give it
+our starting numbers, and it should end where we did. A **batch** is the points that are used for
+one step, and an **epoch** is one pass over all the data. Our batch is all the points, so an epoch
+is one step.
 `Linear` computes each neuron's $z$, the loss `"squared_error"` supplies the last sigmoid, and `SGD`
 takes the steps.
 """
@@ -451,14 +473,15 @@ print(f"largest gap between its answers and ours: {gap:.0e}")
 # %% [markdown]
 r"""
 Spirals need many more bends. This network has two hidden layers of 16, and three refinements
-that later tutorials build: a bend called tanh, a loss called cross-entropy and a step rule called Adam.
+that later tutorials build: an activation function called tanh, a loss called cross-entropy and an
+update rule called Adam.
 It learns in the same way: loss, gradient, step.
 """
 
 # %% tags=["build"]
 began = time.perf_counter()
 
-# %% name="boundaries" alt="Three decision boundaries. One neuron parts two clouds with a line, five neurons part the four squares of XOR, and a larger network follows two spirals."
+# %% name="boundaries" alt="Three decision boundaries. One neuron separates two clouds with a line, five neurons separate the four squares of XOR, and a larger network follows two spirals."
 larger = sd.MLP(2, 16, 16, 2, activation="tanh", loss="cross_entropy", seed=1)
 batches = sd.Batches(data["spirals"], 100, shuffle=True, seed=1)
 optimizer = sd.Adam(larger.parameters(), lr=0.02)
@@ -510,13 +533,15 @@ site_lab.publish_data()
 
 # %% [markdown]
 r"""
-In [the lab](../lab.md#spirals) you can watch such a network bend, and find how few neurons will do.
+In [the lab](../lab.md#spirals) you can watch such a network learn, and find how few neurons are
+enough.
 Next, [Softmax regression](softmax-regression.py) gives a neuron 784 inputs, the pixels of a picture.
 
 ## Exercises
 
 **1. Fit a curve.** A parabola predicts $\hat y = p x^2 + w x + b$. Write
-`parabola_gradient(x, y, p, w, b)`, which returns the three slopes of its mean squared miss, in that
+`parabola_gradient(x, y, p, w, b)`, which returns the three slopes of its mean squared error, in
+that
 order. `x` and `y` are tensors. Check it with
 [`check_parabola_gradient`][scratchdl.exercises.check_parabola_gradient].
 
@@ -524,7 +549,8 @@ order. `x` and `y` are tensors. Check it with
     When $p$ rises by a little, how fast does the prediction at $x$ rise?
 
 ??? success "Solution"
-    At the rate $x^2$. To its parameters, a parabola is a line with two inputs, $x^2$ and $x$.
+    It rises $x^2$ times as fast as $p$. So this is linear regression with two features, $x^2$ and
+    $x$.
 """
 
 
@@ -538,8 +564,9 @@ print(sd.exercises.check_parabola_gradient(parabola_gradient))
 
 # %% [markdown]
 r"""
-**2. Another bend.** A **ReLU** neuron answers $a = \max(z, 0)$, with $z = w x + b$. Write
-`relu_neuron_gradient(x, y, w, b)`, which returns the slopes of its mean squared miss for $w$ and $b$.
+**2. Another activation function.** A **ReLU** neuron answers $a = \max(z, 0)$, with $z = w x + b$.
+Write `relu_neuron_gradient(x, y, w, b)`, which returns the slopes of its mean squared error for $w$
+and $b$.
 Check it with [`check_relu_neuron_gradient`][scratchdl.exercises.check_relu_neuron_gradient]. What
 does it learn if $z < 0$ at every point?
 
@@ -565,15 +592,16 @@ print(sd.exercises.check_relu_neuron_gradient(relu_neuron_gradient))
 # %% [markdown]
 r"""
 **3. One weight, used twice.** A model predicts $\hat y = w \cdot \sigma(w x)$. Write
-`shared_weight_gradient(x, y, w)`, the slope of its mean squared miss. Check it with
+`shared_weight_gradient(x, y, w)`, the slope of its mean squared error. Check it with
 [`check_shared_weight_gradient`][scratchdl.exercises.check_shared_weight_gradient].
 
 ??? tip "Hint"
     Pretend that the two uses are different weights, and find the slope for each.
 
 ??? success "Solution"
-    Then add them, as the product rule does. With $h = \sigma(w x)$, the outer use moves the prediction at
-    the rate $h$, and the inner one at the rate $w \cdot h\,(1 - h) \cdot x$.
+    Then add them, as the product rule does. With $h = \sigma(w x)$, the prediction's slope is $h$
+    for the outer use, and $w \cdot h\,(1 - h) \cdot x$ for the inner one. Using one weight in
+    several places is called **weight sharing**.
 """
 
 
@@ -588,14 +616,14 @@ print(sd.exercises.check_shared_weight_gradient(shared_weight_gradient))
 # %% [markdown]
 r"""
 **4. XOR with one neuron after all.** Give a neuron a third input, computed from $x_1$ and $x_2$, with
-which it can sort XOR. Train it, and print its score.
+which it can solve XOR. Train it, and print its score.
 
 ??? tip "Hint"
     What is positive when two numbers have the same sign, and negative when they do not?
 
 ??? success "Solution"
-    Their product. Inventing such an input is easy here and hopeless for photographs. A hidden layer
-    learns such inputs for you.
+    Their product. Inventing an input by hand is **feature engineering**. It is easy here and
+    hopeless for photographs. A hidden layer learns such features for you.
 """
 
 

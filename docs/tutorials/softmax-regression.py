@@ -2,22 +2,23 @@
 r"""
 # Softmax regression
 
-In this tutorial you build the simplest model that can learn to sort pictures, and
+In this tutorial you build the simplest model that can learn to classify pictures, and
 train it to tell ten kinds of clothing apart. It ends up right on {{ accuracy }} of
-pictures that it has never seen. What it learns is one template for each kind:
+pictures that it has never seen. It learns one *template*, a picture of weights, for each kind:
 
 {{ templates }}
 
 You need Python, matrix multiplication and the chain rule from
 [One neuron](one-neuron.py). To follow along,
-[install scratchdl](../index.md#get-started) and copy the cells in order. The recipe
-is that of *Dive into Deep Learning*, by Zhang, Lipton, Li and Smola.
+[install scratchdl](../index.md#get-started) and copy the cells in order. The model and its
+hyperparameters, which we call the *recipe*, are those of *Dive into Deep Learning*, by Zhang,
+Lipton, Li and Smola.
 
 ## Look at the data
 
 Fashion-MNIST is a set of small grey pictures of clothes, each with a **label** that
-says which of ten classes it shows. We learn from the training set, and keep the
-test set to find out how the model does on new pictures.
+says which of ten classes it shows. We learn from the **training set**, and keep the **test set** to
+find out how the model does on new pictures.
 """
 
 # %%
@@ -40,7 +41,7 @@ print("first labels   ", train_set.labels[:6].tolist())
 r"""
 A **tensor** is PyTorch's array. The four axes here are the image, the colour channel
 (just one, grey), the row and the column. A pixel runs from 0, drawn white, to 1,
-drawn black. A label is a position in the list `classes`.
+drawn black. A label is an index into the list `classes`.
 """
 
 # %% alt="Twelve training pictures of shoes, tops and dresses, each under its class name."
@@ -84,7 +85,7 @@ r"""
 
 That last sum adds a `(k,)` tensor to an `(n, k)` one. PyTorch makes them fit by repeating the
 smaller, which is called **broadcasting**. It lines the two shapes up from the right. An axis that is
-missing, or has length 1, is repeated to match the other. Any other mismatch is an error.
+missing, or has size 1, is repeated to match the other. Any other mismatch is an error.
 
 So a `(k,)` tensor is added to every row, and an `(n, 1)` tensor to every column:
 """
@@ -102,13 +103,14 @@ the $k$ columns. That is usually an error, but if $n$ happens to equal $k$ it is
 ## Turn scores into probabilities
 
 Logits can be any numbers, but probabilities are positive and sum to 1. **Softmax**
-gets there in two moves: the exponential makes each score positive, and dividing by
+turns one into the other: the exponential makes each score positive, and dividing by
 the row's total makes the row sum to 1.
 
 $$P_{ij} = \frac{e^{Z_{ij}}}{\sum_c e^{Z_{ic}}}$$
 
-The exponential of a large score overflows. Subtracting a number $m$ from a whole row
-multiplies the top and the bottom by the same $e^{-m}$, which changes nothing, so we
+The exponential of a large score overflows: it is too large for a float. Subtracting a number $m$
+from a whole row multiplies the top and the bottom of the fraction by the same $e^{-m}$, which
+changes nothing, so we
 subtract the row's maximum first. `dim=1` works along each row, and `keepdim=True`
 leaves the result as an `(n, 1)` column, ready to broadcast.
 """
@@ -129,22 +131,24 @@ The two rows differ by a constant, and get the same probabilities.
 ## Measure how wrong it is
 
 Training needs one number to make small, the **loss**. Say that on three images, a model gives the
-true label the probabilities 0.9, 0.5 and 0.8. If it drew each answer by its own probabilities, it would get
+true label the probabilities 0.9, 0.5 and 0.8. If it picked each answer at random with its own
+probabilities, it would get
 all three right with the chance $0.9 \times 0.5 \times 0.8 = 0.36$. That is the **likelihood**: the probability
-that the model gives to the labels that really came. A model with 0.9, 0.9 and 0.01 does well twice, but is
-so surprised by the third label that its likelihood is only 0.0081. To prefer the parameters under which
-the data is least surprising is the method of **maximum likelihood**.
+that the model gives to all the true labels together. A model with 0.9, 0.9 and 0.01 does well
+twice, but its third answer is so bad that its likelihood is only 0.0081. Choosing the parameters
+that make the likelihood highest is the method of **maximum likelihood**.
 
 With $y_i$ as image $i$'s true label, the likelihood is the product of all the $P_{i,y_i}$. A product of
 thousands of probabilities rounds to zero, so we take its logarithm. That turns it into a sum, and is highest
 for the same parameters. Negate it, so that lower is better, and average. This is the **cross-entropy**,
-also called the negative log-likelihood:
+also called the **negative log-likelihood**:
 
 $$L = -\frac{1}{n} \sum_i \log P_{i,y_i}$$
 
-A sure, right answer costs 0, and a sure, wrong one costs without limit. A tiny
+A confident, right answer has a loss near 0. The loss of a confident, wrong one has no upper limit.
+A tiny
 probability can round to zero, so we put softmax's formula inside the logarithm and
-never form $P$:
+never compute $P$ itself:
 
 $$\log P_{ij} = Z_{ij} - \log \sum_c e^{Z_{ic}}$$
 
@@ -180,13 +184,14 @@ expect(abs(loss - 2.30) < 0.1, "the untrained loss is near log 10")
 r"""
 People care more about **accuracy**: the share of images whose highest score is the
 right one. We cannot train on it, because a tiny change to a weight almost never
-changes an answer, so it gives no hint of which way is better. We only watch it.
+changes an answer, so it gives no hint of which way is better. A number that we watch but do not
+train on is a **metric**.
 """
 
 
 # %%
 def count_correct(Z, y):
-    answers = Z.argmax(dim=1)  # the position of each row's highest score
+    answers = Z.argmax(dim=1)  # the index of each row's highest score
     return int((answers == y).sum())
 
 
@@ -207,10 +212,11 @@ loss:
 $$W \leftarrow W - \eta \frac{\partial L}{\partial W}, \qquad
 b \leftarrow b - \eta \frac{\partial L}{\partial b}$$
 
-The step's size $\eta$ is the **learning rate**. For now PyTorch's **autograd** will
-find the gradients. It records each operation on a tensor marked with
+The **learning rate** $\eta$ scales the size of the step. For now PyTorch's **autograd** will find
+the gradients, by **automatic differentiation**. It records each operation on a tensor marked with
 `requires_grad_()`, and then applies the chain rule to that record. We mark copies, made
-with `clone()`, so that `W` and `b` stay plain. `item()` gives a Python number.
+with `clone()`, so that nothing is recorded for `W` and `b` themselves. `item()` gives a Python
+number.
 """
 
 
@@ -246,14 +252,14 @@ $$\frac{\partial \ell}{\partial z_j}
 = \frac{e^{z_j}}{\sum_c e^{z_c}} - [j = y] = p_j - [j = y]$$
 
 The bracket is 1 when its claim is true and 0 otherwise. Collect the brackets for all
-images in a matrix $Y$ of shape `(n, k)`. Its rows are **one-hot**: all zeros but for a
+images in a matrix $Y$ of shape `(n, k)`. Its rows are **one-hot**: all zeros except for a
 1 at the label. With the $1/n$ of the mean, the gradient for all the logits is
 *prediction minus truth*:
 
 $$\Delta = \frac{\partial L}{\partial Z} = \frac{1}{n} (P - Y)$$
 
 Now the parameters. The weight $W_{jq}$ affects the logit $Z_{ij}$ of every image $i$,
-at the rate $X_{iq}$. The bias $b_j$ affects the same logits at the rate 1. The chain
+with slope $X_{iq}$. The bias $b_j$ affects the same logits with slope 1. The chain
 rule adds up these routes:
 
 $$\frac{\partial L}{\partial W_{jq}} = \sum_i \Delta_{ij} X_{iq}, \qquad
@@ -287,7 +293,7 @@ images give nearly the same direction. So **stochastic gradient descent** (SGD)
 shuffles the data, cuts it into **minibatches**, and takes a step for each. One pass
 over all the data is an **epoch**.
 
-The last batch is short, so we weight each batch's loss by its size.
+The last batch is smaller than the others, so we weight each batch's loss by its size.
 """
 
 # %%
@@ -320,9 +326,10 @@ plt.show()
 
 # %% [markdown]
 r"""
-The train figures are averages over a whole epoch, so they are smooth. Test accuracy
-is measured at one moment, and each step pulls the weights towards one random batch, so it jumps
-about. The short last batch adds to that. So two runs can differ by points in one epoch.
+Plots like these are **learning curves**. The training figures are averages over a whole epoch, so
+they are smooth. Test accuracy is measured at one moment, and each step adjusts the weights for one
+random batch, so it jumps up and down. The small last batch makes that worse. So after the same
+epoch, two runs can differ by a few percentage points.
 
 Here is this run beside the figures published for the recipe, in
 [a reader's notes on the book](../about/credits.md#published-figures).
@@ -395,8 +402,8 @@ plt.show()
 
 # %% [markdown]
 r"""
-Shirts are the hardest: they are taken for T-shirts, pullovers and coats. To see why,
-fold each row of $W$ back into a picture. Ink on a red pixel raises that class's
+Shirts are the hardest: they are mistaken for T-shirts, pullovers and coats. To see why, reshape
+each row of $W$ back into a picture. Ink on a red pixel raises that class's
 score, and ink on a blue one lowers it.
 """
 
@@ -406,7 +413,8 @@ plt.show()
 
 # %% [markdown]
 r"""
-One template a class is all that this model has. Clothes with the same outline are
+This model is a **linear classifier**: it has one template for each class, and nothing else. Clothes
+with the same outline are
 hard for it, since it cannot look for a combination such as "a collar *and* long
 sleeves". Here are its answers for the first test pictures.
 """

@@ -5,20 +5,20 @@ r"""
 A broken network seldom crashes. It runs, prints numbers, and learns badly or not at
 all. In this tutorial you break the network from [Backprop by hand](mlp.py) on
 purpose, in six ways. Each time you see the symptom, run the test that finds the
-cause, and fix it. One wrong number is enough to make all this difference:
+cause, and fix it. These three runs differ only in their learning rate:
 
 {{ rates }}
 
 ## A network to break
 
 This is the same network, with its parameters inside the object so that we can make
-many. `std` is the standard deviation of its starting weights. The two steps that we
-will tamper with are methods of their own, so the last sigmoid has moved into the loss
-and the network returns the logits $Z_2$.
+many. `std` is the standard deviation of its starting weights. We will change two parts of backprop,
+so each has a method of its own. One is the loss, which now includes the last sigmoid, so the
+network returns the logits $Z_2$.
 
-We are about to compare settings, and that must not be done on the test set, or it
-would no longer be new to the model. So we hold out a tenth of the training set as a
-**validation set**, and fit on the rest.
+We are about to compare hyperparameters. That must not be done on the test set: a model that was
+chosen for its test score has been fitted to that set. So we **hold out** a tenth of the training
+set as a **validation set**, and train on the rest, `fit_set`.
 """
 
 # %%
@@ -74,7 +74,8 @@ class Network:
 r"""
 Every experiment is one epoch of SGD. We use a learning rate of 1, ten times the
 recipe's, so that one epoch is enough to tell. Every run gets the same minibatches. The
-healthy run is what we compare with, and it is the broad, pale line in each plot.
+healthy run is our **baseline**, the one that we compare with. It is the broad, pale line in each
+plot.
 """
 
 # %%
@@ -146,8 +147,8 @@ print(naive_loss(Z, y))
 
 # %% [markdown]
 r"""
-NaN means "not a number". It spreads through all that it touches, so one such step
-ruins every weight. To find its source, print the steps in order and look for the
+NaN means "not a number". Any arithmetic on a NaN gives NaN, so one step with a NaN in it ruins
+every weight. To find its source, print the intermediate results in order, and look for the
 first that is not finite.
 """
 
@@ -157,12 +158,13 @@ print("P:", Z.exp() / Z.exp().sum(dim=1, keepdim=True), sep="\n")
 
 # %% [markdown]
 r"""
-There are two faults. A 32-bit float ends near $e^{88}$, so in the second row `exp`
-**overflows**, and infinity over infinity is NaN. In the third row a probability is so
-small that it rounds to 0, and its logarithm is infinite.
+There are two faults. The largest 32-bit float is about $e^{88}$, so in the second row `exp`
+**overflows** to infinity, and infinity divided by infinity is NaN. In the third row a probability
+is so small that it **underflows**: it rounds to 0, and its logarithm is infinite.
 
 Subtracting each row's maximum cures the first. Computing $\log P$ straight from the
-logits cures the second.
+logits cures the second. Together they are the **log-sum-exp trick**, which makes the loss
+**numerically stable**.
 """
 
 
@@ -191,8 +193,9 @@ r"""
 
 These two bugs give no error and no NaN. The first is in the published recipe: it
 reports the error *averaged* over the ten outputs, but uses the gradient of their
-*sum*. (We avoided it by dividing only to print.) The second sums a bias's gradient over the wrong axis. That gives the wrong
-shape, and a hasty `.mean()`, repeated for every bias, has hushed the complaint.
+*sum*. (We trained on the sum, and divided by ten only to print it.) The second sums a bias's
+gradient over the wrong axis. That gives the wrong shape, and someone has got rid of the error
+message by taking the `.mean()` and repeating it for every bias.
 """
 
 
@@ -214,9 +217,9 @@ compare({"healthy": healthy, **buggy})
 # %% [markdown]
 r"""
 Both train well. The first takes exactly the healthy run's steps, so for the loss that it
-reports, its learning rate is really 10. In the second, the weights cover for biases that
+reports, its learning rate is really 10. In the second, the weights make up for biases that
 do not learn. **A falling loss does not show that the
-gradient is right.** Such bugs bite later, when you change the loss or the size and a
+gradient is right.** Such bugs show later, when you change the loss or the network's size, and a
 setting that should work does not. The gradient check finds both at once.
 """
 
@@ -236,13 +239,13 @@ for _, accuracy in buggy.values():
 # %% [markdown]
 r"""
 The pattern says where to look. If every parameter is off by one factor, the fault is
-where backprop starts, at the loss. If only the biases fail, it is in their line. The
-fixes are to differentiate the very loss that you report, and to sum over the
+where backprop starts, at the loss. If only the biases fail, it is in the line that computes their
+gradient. The fixes are to differentiate exactly the loss that you report, and to sum over the
 examples, `dim=0`, as `Network` does.
 
 ## 3. All weights start at zero
 
-Zero looks like a neutral place to start.
+Zero looks like a neutral initialisation.
 """
 
 # %% alt="The healthy loss falls steadily. The loss from a zero start stalls on a plateau and ends far higher."
@@ -252,9 +255,10 @@ compare({"healthy": healthy, "zero start": from_zero})
 
 # %% [markdown]
 r"""
-It has learned next to nothing: a loss of 0.9 is what you get by answering 0.1 for every
-digit. The gradient is right, so look at the weights of the hidden units. Their
-correlation is 1 if they all have one pattern.
+The loss is on a **plateau**, where it hardly falls. The network has learned almost nothing: a loss
+of 0.9 is what you get by answering 0.1 for every digit. The gradient is right, so look at the
+weights of the hidden units. The correlation between two units is 1 if their weights have the same
+pattern.
 """
 
 # %% alt="Five weight images that are all the same."
@@ -270,8 +274,8 @@ expect_on_full_data(from_zero[1] < 0.5, "a zero start learns badly")
 # %% [markdown]
 r"""
 Units with the same weights give the same output, so they get the same gradient and take
-the same step. In exact arithmetic they stay the same for ever: we paid for fifty units
-and have one.
+the same step. In exact arithmetic they stay the same for ever: we compute fifty units, but they do
+the work of one.
 
 A computer's arithmetic is not exact. A matrix product may add up the terms for some units
 in a different order from the rest, and so round them differently. Start again, train for
@@ -301,13 +305,13 @@ quote(
 # %% [markdown]
 r"""
 Once there is a gap, however tiny, training widens it, and the network can leave the
-plateau. But units that are rounded alike stay tied. This build ends with
+plateau. But units that are rounded in the same way stay equal. This build ends with
 {{ distinct }} different units and {{ drift_accuracy }} after three epochs, where the healthy run
 had {{ healthy }} after one. **Your numbers may differ:** with another processor or number of threads
-the tie may break sooner, later or never.
+the units may separate sooner, later or never.
 
-Do not leave it to rounding. The fix is the healthy run's random start, which breaks
-every tie at once. Biases may start at zero.
+Do not rely on rounding. The fix is the healthy run's random initialisation, which makes all the
+units different from the start. This is called **symmetry breaking**. Biases may start at zero.
 [Try a zero start in the lab](../lab.md#zero-start).
 
 ## 4. Sure, wrong and stuck
@@ -333,11 +337,11 @@ $$\frac{\partial (a - t)^2}{\partial z} = 2\,(a - t)\,a\,(1 - a)$$
 If $a$ is near 0 and $t$ is 1, the output is as wrong as it can be, and yet the
 gradient is near 0. Softmax with cross-entropy has the gradient $P - Y$, with no such
 factor, so a bad mistake gets a big correction. Try both from the same bad start.
-A small gradient might only need a longer step, so give each loss several learning rates.
+A higher learning rate might make up for a small gradient, so we try three for each loss.
 """
 
 
-# %% alt="Bars of validation accuracy from large starting weights, at three learning rates. Squared error does badly at all three. Cross-entropy at its best rate comes near the line that marks the healthy run."
+# %% alt="Bars of validation accuracy from large starting weights, at three learning rates. Squared error does badly at all three. Cross-entropy at its best learning rate comes near the line that marks the healthy run."
 class CrossEntropy(Network):
     def loss_and_delta(self, Z2, Y):
         log_P, n = log_softmax(Z2), len(Y)
@@ -364,16 +368,17 @@ expect_on_full_data(stuck + 0.2 < rescued < healthy[1], "the loss helps")
 
 # %% [markdown]
 r"""
-No rate here rescues squared error, though how badly it sticks depends on the seed.
-Cross-entropy frees the outputs. The hidden sigmoids are still saturated, so the whole
+None of these learning rates rescues squared error, though how badly it does depends on the seed.
+With cross-entropy the outputs can learn again. The hidden sigmoids are still saturated, so the
+whole
 fix is to start with small weights too.
-[Get stuck, and then free, in the lab](../lab.md#saturated).
+[Try both losses in the lab](../lab.md#saturated).
 
 ## 5. The learning rate
 
-The gradient tells you the slope only where you stand. Too long a step overshoots the
-valley, and too short a one takes an age. No formula gives the right length, so try
-values that are far apart.
+The gradient tells you the slope only at the current weights. A step that is too large overshoots
+the valley, and steps that are too small take a very long time. No formula gives the right learning
+rate, so try values that are far apart.
 """
 
 # %% name="rates" alt="Loss curves for three learning rates. At 0.01 the loss sinks slowly and stays high. At 1 it falls low. At 100 it is stuck on a flat line from the start."
@@ -383,8 +388,8 @@ compare({"lr 1": healthy, **rates})
 # %% [markdown]
 r"""
 Both bad runs end with a high loss, but they need opposite cures. To tell them apart,
-measure the first step against the weights that it changes. `norm()` gives a tensor's
-size: the root of its sum of squares.
+compare the size of the first step with the weights that it changes. We measure both by their
+**norm**, the square root of the sum of the squared entries.
 """
 
 # %%
@@ -392,7 +397,7 @@ network = Network()
 network.backprop(images, labels)
 for lr in (0.01, 1, 100):
     share = lr * network.W2.grad.norm() / network.W2.norm()
-    print(f"lr {lr:4}: the first step is {share:.1%} of the size of W2")
+    print(f"lr {lr:4}: the first step is {share:.1%} of the norm of W2")
 
 # %% tags=["build"]
 expect(share > 10, "the first step at lr 100 dwarfs the weights")
@@ -401,19 +406,20 @@ for name in ("lr 0.01", "lr 100"):
 
 # %% [markdown]
 r"""
-At 0.01 the weights barely move. At 1 the first step, the largest, is about the size of
-$W_2$, which this network survives. At 100 it is many times the weights themselves. It throws every output onto the
-flat of its sigmoid, which is failure 4 again. With no sigmoid to saturate, the
-loss can leap by powers of ten, and at a high enough rate it overflows. A good rule is to raise the rate
+At 0.01 the weights barely move. At 1 the first step is about as large as $W_2$ itself, but later
+steps are smaller, and this network survives it. At 100 the step is many times larger than the
+weights. It saturates every output's sigmoid, which is failure 4 again. In a network with no
+sigmoid, the loss can grow tenfold or more in one step, until it overflows. A good rule is to raise
+the learning rate
 until training breaks, and then to use about a third of that.
 
-In the lab you can watch a rate that is [too low](../lab.md#rate-too-low), one that
-[overflows](../lab.md#rate-too-high), and one that [leaves its ReLUs off for good](../lab.md#dead-units).
+In the lab you can watch a learning rate that is [too low](../lab.md#rate-too-low), one that
+[overflows](../lab.md#rate-too-high), and one that [leaves its ReLUs dead](../lab.md#dead-units).
 
 ## 6. Pixels from 0 to 255
 
 Image files hold pixels from 0 to 255. Suppose that you forget to divide, and then try
-to mend the damage with a lower learning rate.
+to make up for it with a lower learning rate.
 """
 
 # %% alt="With pixels up to 255 the loss stays high and ragged. A lower learning rate brings it down, but not as far as the healthy loss."
@@ -423,7 +429,8 @@ compare({"healthy": healthy, "unscaled": unscaled, "at lr 0.3": gentler})
 
 # %% [markdown]
 r"""
-The lower rate wins back some accuracy, and so hides the fault. The test is to print the range of what goes in, and to look at the hidden layer before
+The lower learning rate wins back some accuracy, and so hides the fault. The test is to print the
+range of the inputs, and to look at the hidden layer before
 any training.
 """
 
@@ -444,14 +451,15 @@ expect_on_full_data(
 r"""
 Inputs 255 times larger act like first-layer weights 255 times larger. They also
 multiply that layer's gradient, $\Delta_1^\top X$, so the few units that are not stuck
-take wild steps. Divide by 255.
+take huge steps. The fix is to divide by 255. Bringing inputs to a standard range is called
+**feature scaling**, or normalising the inputs.
 
 ## The same run with the package
 
 The package's healthy run agrees with ours. It also guards against some of these
 faults: its softmax cannot overflow, [`sd.Dataset`][scratchdl.Dataset] scales or
 refuses raw pixels, and [`sd.train`][scratchdl.train] stops at a loss that is not
-finite. To show that, we give an absurd rate to a network that uses ReLU, $\max(z, 0)$,
+finite. To show that, we give an absurd learning rate to a network that uses ReLU, $\max(z, 0)$,
 in place of the sigmoid.
 """
 
@@ -482,9 +490,9 @@ r"""
 | Symptom | Likely cause | Test |
 | --- | --- | --- |
 | NaN or infinity from the first step | Overflow in `exp`, or the log of 0 | Find the first tensor that is not finite |
-| The loss grows, or jumps and then lies flat | Learning rate too high | Compare one step with the weights; try a tenth |
-| The loss falls smoothly, then creeps | Learning rate too low | Try ten times the rate |
-| It trains, but known settings misbehave | A wrong gradient | Run the gradient check |
+| The loss grows, or jumps and then lies flat | Learning rate too high | Compare one step with the weights; divide the learning rate by ten |
+| The loss falls smoothly, but very slowly | Learning rate too low | Multiply the learning rate by ten |
+| It trains, but settings that should work do not | A wrong gradient | Run the gradient check |
 | A long plateau, and more units do not help | Units started equal | Compare the rows of $W_1$ |
 | Sure, wrong answers that do not improve | Saturated sigmoids | Count slopes near 0; try cross-entropy |
 | Saturated before any training | Unscaled inputs, or large weights | Print the inputs' range |
@@ -494,7 +502,7 @@ r"""
 **1. A loss that survives.** Write `safe_loss(Z, y)`, the mean cross-entropy, right
 even for logits of ±1000. Check it with
 [`check_cross_entropy`][scratchdl.exercises.check_cross_entropy]. Would adding a tiny
-number inside the logarithm do?
+number inside the logarithm work too?
 
 ??? tip "Hint"
     The loss of one example is $\log \sum_c e^{z_c} - z_y$.
@@ -518,7 +526,7 @@ r"""
 **2. Your own gradient check.** Write `slope(f, x, eps)`, the centred finite
 difference of a function of one number. Check it with
 [`check_finite_difference`][scratchdl.exercises.check_finite_difference]. Why is it
-better than stepping one way only?
+better than nudging $x$ one way only?
 
 ??? tip "Hint"
     Try both on $f(x) = x^2$, with a pencil.
@@ -562,7 +570,7 @@ print(sd.exercises.check_bias_gradient(bias_gradient))
 r"""
 **4. Any scale at all.** Write `standardise(X, X_train)`. It shifts and scales `X` in
 the way that gives the training pixels, taken together, a mean of 0 and a standard
-deviation of 1. Check it with
+deviation of 1. This is **standardisation**. Check it with
 [`check_standardise`][scratchdl.exercises.check_standardise].
 
 ??? tip "Hint"
