@@ -5,9 +5,10 @@ r"""
 With [layers](layers.py) as pieces, a network twenty layers deep takes one line to
 build. It is much harder to train. Here you watch its gradient vanish and explode, and
 then build three tools that most deep networks rely on: Adam, batch norm and the
-residual connection. With the last, the deep network learns much sooner. After one epoch it reads
-{{ residual }} of digits that it has not seen, in place of {{ plain }}. After five the gap is
-narrower, at {{ residual_long }} against {{ plain_long }}:
+residual connection. A residual connection makes it easy to start each block of layers so that
+it passes its input on unchanged, and from that start the deep network learns much sooner. After
+one epoch it reads {{ residual }} of digits that it has not seen, in place of {{ plain }}. After five
+the gap is narrower, at {{ residual_long }} against {{ plain_long }}:
 
 {{ race }}
 
@@ -34,7 +35,7 @@ images, labels = fit_set[:100]
 # %% [markdown]
 r"""
 A **block** is a group of layers that a network repeats. Ours is a ReLU and a linear
-layer, and takes `(n, 64)` to `(n, 64)`. `layers.Linear` starts with He's weights, of
+layer, and takes `(n, 64)` to `(n, 64)`. `layers.Linear` uses He initialisation, so its weights have
 variance $2/d$ for $d$ inputs. To see what a worse start does, we can multiply the
 blocks' weights by a `scale`.
 """
@@ -61,8 +62,8 @@ r"""
 ## Watch the gradient
 
 We run one batch forward and back, and note the size of each block's output $A$ and of
-its gradient $G = \partial L / \partial A$. As the size we take the root of the mean
-square of the entries.
+its gradient $G = \partial L / \partial A$. As the size we take the **root mean square**:
+square the entries, take their mean, and then its square root.
 """
 
 
@@ -107,10 +108,13 @@ plot_sizes(plain)
 
 # %% [markdown]
 r"""
-A factor of two in the weights is a factor of about a million after twenty blocks,
-since $2^{20} \approx 10^6$. The gradient **explodes** or **vanishes**.
+### Vanishing and exploding gradients
 
-Here is why. One step back is $\partial L / \partial X = (G W) \odot [X > 0]$. An entry
+A factor of two in the weights is a factor of about a million after twenty blocks,
+since $2^{20} \approx 10^6$. A gradient that shrinks at every layer until it is too small to learn
+from is a **vanishing gradient**. One that grows at every layer is an **exploding gradient**.
+
+Here is why. A block's backward pass is $\partial L / \partial X = (G W) \odot [X > 0]$. An entry
 of $G W$ is a sum of $d = 64$ products. The weights are random with mean 0, so when we
 square that sum, its cross terms average to 0 and $d$ squares are left. Then the ReLU
 sets half of the entries to 0. For an entry $g$ of $G$, a weight $w$, and an entry $g'$
@@ -120,7 +124,7 @@ $$\operatorname{E}[g'^2] = \frac{d}{2} \operatorname{E}[w^2] \operatorname{E}[g^
 
 He's $\operatorname{E}[w^2] = 2/d$ makes that factor 1. Any other factor is raised to the
 power of the depth. A weight's gradient is $G^\top X$. $X$ carries the factors of the
-blocks before it, and $G$ those of the blocks after, so no layer escapes:
+blocks before it, and $G$ those of the blocks after, so every layer is affected:
 """
 
 # %%
@@ -156,23 +160,24 @@ expect(max(size(first), size(last)) < 1e-6, "no layer escapes")
 
 # %% [markdown]
 r"""
-A good start is only a start, for training changes the weights. We need steps that do
-not depend on the gradient's size, and layers that keep that size in hand.
+A good initialisation may not last, because training changes the weights. We need steps that do
+not depend on the gradient's size, and layers that keep that size under control.
 [In the lab](../lab.md#vanishing), sigmoids make the gradient vanish in eight layers.
 
 ## A narrow valley
 
-Take the steps first, on a loss with two parameters that we can draw:
+We begin with the steps. Here is a loss with only two parameters, so that we can draw it:
 
 $$L = \tfrac{1}{2} \big(\theta_1^2 + 100\,\theta_2^2\big)$$
 
 Its gradient is $(\theta_1, 100\,\theta_2)$, so an SGD step multiplies $\theta_1$ by
 $1 - \eta$ and $\theta_2$ by $1 - 100\,\eta$. Above $\eta = 0.02$ the second factor is
-below $-1$, and $\theta_2$ bounces ever higher up the walls. Below that rate, $\theta_1$
-loses at most 2% a step. **The steepest direction limits the rate, and the flattest sets
-the time.**
+below $-1$, and $\theta_2$ bounces ever higher up the walls. Below that learning rate, $\theta_1$
+shrinks by at most 2% a step. **The steepest direction limits the learning rate, and the flattest
+decides how many steps we need.** A loss whose **curvature**, or second derivative, differs this much
+between directions is called **ill-conditioned**.
 
-We give each rule 60 steps, at the best of 41 rates from 0.001 to 10.
+We give each optimizer 60 steps, at the best of 41 learning rates from 0.001 to 10.
 """
 
 # %%
@@ -214,14 +219,15 @@ for name, rule in {"SGD": sd.SGD, "momentum": momentum}.items():
 # %% [markdown]
 r"""
 Momentum still swings from wall to wall, but the gentle slope adds up in its velocity, so it
-travels along the floor far faster. It still has one rate for all the parameters.
+travels along the floor far faster. It still has one learning rate for all the parameters.
 
 ## Adam
 
-Why not give each parameter a rate of its own? Divide its gradient $g$ by that
-gradient's usual size, and steep and flat directions move alike. For the usual size we
-keep a **running mean** $v$ of $g^2$, and for momentum a running mean $m$ of $g$. Both
-have the parameter's shape and start at 0. (This $v$ is not momentum's velocity.)
+Why not give each parameter a learning rate of its own? Divide its gradient $g$ by that
+gradient's usual size, and steep and flat directions move alike. This is an **adaptive learning rate**.
+For the usual size we keep a **running mean**, or **exponential moving average**, $v$ of $g^2$.
+For momentum we keep a running mean $m$ of $g$. Both have the parameter's shape and start at 0.
+(This $v$ is not momentum's velocity.)
 
 $$\begin{aligned}
 m &\leftarrow \beta_1 m + (1 - \beta_1)\,g \\
@@ -233,8 +239,8 @@ $v$ about a thousand.
 
 ### The bias correction
 
-Starting at 0 has a price. If every gradient is 5, then $m$ is 0.5 after one step and
-0.95 after two, far from the mean of 5. To find the shortfall, unroll the rule. After
+Starting at 0 makes both too small at first. If every gradient is 5, then $m$ is 0.5 after one step and
+0.95 after two, far from the mean of 5. To see by how much, write out every update. After
 $t$ steps,
 
 $$m = (1 - \beta_1) \big(g_t + \beta_1 g_{t-1} + \dots + \beta_1^{t-1} g_1\big).$$
@@ -244,8 +250,9 @@ cancel:
 
 $$(1 - \beta_1) \big(1 + \beta_1 + \dots + \beta_1^{t-1}\big) = 1 - \beta_1^t$$
 
-So we divide by that sum: $0.5 / 0.1$ and $0.95 / 0.19$ are both 5. The same holds for
-$v$. This gives Kingma and Ba's **Adam**, with a tiny $\epsilon$ in case $v$ is 0:
+So we divide by that sum: $0.5 / 0.1$ and $0.95 / 0.19$ are both 5. This is the
+**bias correction**, where "bias" means a systematic error and not a layer's $b$. We correct $v$ in
+the same way. This gives Kingma and Ba's **Adam**, with a tiny $\epsilon$ in case $v$ is 0:
 
 $$\begin{gathered}
 \hat m = \frac{m}{1 - \beta_1^t}, \qquad \hat v = \frac{v}{1 - \beta_2^t} \\
@@ -275,9 +282,10 @@ print("first step:", descend(Adam, lr=0.1).diff(dim=0)[0])
 
 # %% [markdown]
 r"""
-The gradient was $(-10, 100)$, and both parameters moved by $\eta$. So Adam's rate is a
-distance. The two shortfalls would not have cancelled: uncorrected, this step would be
-$(1 - \beta_1) / \sqrt{1 - \beta_2} \approx 3$ times as long.
+The gradient was $(-10, 100)$, and both parameters moved by $\eta$. So Adam's learning rate is
+roughly the distance that each parameter moves in a step. The errors in $m$ and $v$ do not cancel each
+other: without the bias correction, this step would be
+$(1 - \beta_1) / \sqrt{1 - \beta_2} \approx 3$ times as large.
 """
 
 # %% alt="Three paths over the contours of a long, narrow valley. SGD zigzags at first, then creeps along the floor and stops short of the minimum. Momentum and Adam swing from side to side, overshoot, and end near the minimum."
@@ -300,12 +308,12 @@ plt.show()
 
 # %% [markdown]
 r"""
-Momentum and Adam both reach the star, while SGD is still on its way. One valley cannot rank those
-two, and this one is kind to Adam, since it runs along an axis: Adam scales each
-parameter, and cannot scale a diagonal.
+Momentum and Adam both reach the minimum, at the star, while SGD is still on its way. One valley
+cannot tell us which of the two is better. This one favours Adam, since it runs along an axis. Adam
+scales each parameter separately, which would not help in a valley that runs diagonally.
 
-Adam's real gain is another. Make the gradient vanish, by multiplying the loss by a
-ten-thousandth, and keep the rates:
+Adam's main advantage shows when the gradient vanishes. Multiply the loss by a
+ten-thousandth, and keep the same learning rates:
 """
 
 # %%
@@ -335,7 +343,7 @@ because the factor is in both $\hat m$ and $\sqrt{\hat v}$, and cancels.
 [Weight decay](overfitting.py) adds $\lambda \theta$ to the gradient. Adam would divide
 that by $\sqrt{\hat v}$ too, so that weights with large gradients would hardly decay.
 Loshchilov and Hutter's **AdamW** keeps it out of the gradient, and shrinks every weight
-by the same share before each step:
+by the same share before each step. This is called **decoupled weight decay**:
 
 $$\theta \leftarrow (1 - \eta \lambda)\,\theta$$
 """
@@ -363,13 +371,13 @@ Columns do not mix, so follow just one, with entries $x_1$ to $x_n$:
 $$\begin{aligned}
 m &= \tfrac{1}{n} \textstyle\sum_i x_i && \text{mean} \\
 s^2 &= \tfrac{1}{n} \textstyle\sum_i (x_i - m)^2 && \text{variance} \\
-r &= \sqrt{s^2 + \epsilon} && \text{spread} \\
+r &= \sqrt{s^2 + \epsilon} && \text{std. dev.} \\
 \hat x_i &= (x_i - m) / r \\
 a_i &= \gamma \hat x_i + \beta
 \end{aligned}$$
 
-The column's two parameters, $\gamma$ and $\beta$, let the network learn another spread
-and mean if it needs them. (This $m$ and this $\beta$ are not Adam's.)
+The column's two parameters, $\gamma$ and $\beta$, let the network learn another standard
+deviation and mean if it needs them. (This $m$ and this $\beta$ are not Adam's.)
 
 ### Its backward pass
 
@@ -379,12 +387,12 @@ $$\frac{\partial L}{\partial \gamma} = \sum_i g_i \hat x_i, \qquad
 \frac{\partial L}{\partial \beta} = \sum_i g_i,$$
 
 and $\partial L / \partial \hat x_i = \gamma g_i$. The input is harder. Nudging one
-entry $x_j$ moves the mean and the spread, and through them *every* output. Take these
+entry $x_j$ moves the mean and the standard deviation, and through them *every* output. Take these
 one at a time.
 
 **The mean** holds $x_j$ once, so $\partial m / \partial x_j = 1/n$.
 
-**The variance** is made of the differences $x_i - m$. Each moves at the rate
+**The variance** is made of the differences $x_i - m$. The slope of each for $x_j$ is
 $[i = j] - 1/n$, where the bracket is 1 if $i = j$ and else 0:
 
 $$\begin{aligned}
@@ -395,7 +403,7 @@ $$\begin{aligned}
 
 The $1/n$ part drops out because differences from a mean add up to 0.
 
-**The spread** is a square root, whose slope is $1 / (2r)$:
+**The standard deviation** is a square root, whose slope is $1 / (2r)$:
 
 $$\frac{\partial r}{\partial x_j} = \frac{x_j - m}{n r} = \frac{\hat x_j}{n}$$
 
@@ -408,19 +416,19 @@ $$\begin{aligned}
 &= \frac{1}{r} \Big([i = j] - \frac{1}{n} - \frac{\hat x_i \hat x_j}{n}\Big).
 \end{aligned}$$
 
-**The loss** feels $x_j$ through all the $\hat x_i$. So multiply by $\gamma g_i$ and sum
+**The loss** depends on $x_j$ through all the $\hat x_i$. So multiply by $\gamma g_i$ and sum
 over $i$. The bracket picks out $g_j$, and the other two terms become means over the
 batch, which we write with a bar:
 
 $$\frac{\partial L}{\partial x_j}
 = \frac{\gamma}{r} \big(g_j - \overline{g} - \hat x_j\,\overline{g \hat x}\big)$$
 
-The two subtractions remove the parts of the gradient that ask to shift the whole column
-or to stretch it, which the layer would only undo.
+The two subtractions remove the parts of the gradient that would shift or stretch the whole
+column. Such a change has no effect, because the layer would undo it.
 
-Outside training, an image's answer must not depend on the others in its batch. So the
-layer keeps running means of $m$ and $s^2$, and uses those then. They are not
-parameters, so we list the ones that are.
+At inference, an image's answer must not depend on the others in its batch. So during training the
+layer keeps running means of $m$ and $s^2$, and at inference it uses those **running statistics**. They
+are not learned by gradient descent, so our `parameters` method returns only $\gamma$ and $\beta$.
 """
 
 
@@ -482,22 +490,22 @@ quote(norm_growth=f"{growths[0]:.0f}")
 
 # %% [markdown]
 r"""
-The millions are gone: whatever one block's weights multiply by, the next block divides
-by. But the gradient is not level. It grows {{ norm_growth }} times on the way back, at
-any scale. A ReLU's outputs are never negative, so part of their size is just their mean.
-The linear layer turns that mean into a constant in each column.
-Batch norm takes that part away and then scales up what is left, and so it scales up the
-gradient too, a little in every block.
+The factors of a million are gone. If one block's weights scale the outputs up or down, the next
+block's batch norm scales them back. But the gradient is not level. It grows {{ norm_growth }}
+times on the way back, at any scale. A ReLU's outputs are never negative, so part of their size
+is just their mean. The linear layer turns that mean into a constant in each column. Batch norm
+takes that part away and then scales up what is left, and so it scales up the gradient too, a
+little in every block.
 
-### Where it pays
+### Where it helps
 
-If the scale no longer compounds, we should no longer have to get it right. Test that on six
-blocks, where the gradient has less room to grow. We train for an epoch with Adam and cosine
-decay, at every pair of three scales and three rates.
+If the scale is no longer multiplied from block to block, a badly chosen scale should do less harm.
+We test that on six blocks, where the gradient has less room to grow. We train for an epoch with Adam
+and cosine decay, at every pair of three scales and three learning rates.
 """
 
 
-# %% alt="Two grids of validation accuracy, by the scale of the weights and the learning rate. Without batch norm, only He's scale at the two lower rates does well. With it, most of the nine settings do."
+# %% alt="Two grids of validation accuracy, by the scale of the weights and the learning rate. Without batch norm, only He's scale at the two lower learning rates does well. With it, most of the nine settings do."
 def fit(model, lr, epochs=1, rule=Adam):
     """Return the validation accuracy, and the loss at each step."""
     history = sd.train(
@@ -547,15 +555,17 @@ quote(
 # %% [markdown]
 r"""
 These are validation accuracies. The best of each grid are close, at {{ plain_best }} and
-{{ norm_best }}. But pick a square blindly, and on average you get {{ plain_mean }} without batch norm and
-{{ norm_mean }} with it. **Batch norm forgives a bad scale and a high rate.** That counts most in a
+{{ norm_best }}. But pick a square at random, and on average you get {{ plain_mean }} without
+batch norm and {{ norm_mean }} with it.
+**With batch norm, a bad scale or a high learning rate does less harm.** That matters most in a
 large network, where you cannot afford nine tries.
 
 ## The residual connection
 
-The trouble all along has been a long product. He, Zhang, Ren and Sun's **residual
-connection** gives the signal a way round each block $f$, which then only has to learn a
-change to its input:
+Gradients vanish and explode because they are a product of many factors. He, Zhang, Ren and Sun's
+**residual connection**, or **skip connection**, adds the input of each block $f$ to its output. Then
+$f$ only has to learn a change to its input. A network of such blocks is a **residual network**, or
+**ResNet**.
 
 $$A = X + f(X)$$
 
@@ -601,16 +611,17 @@ Each block adds a change of about the same size to a sum that keeps growing, so 
 blocks disturb it less and less. The gradient now grows {{ residual_growth }} times in
 all.
 
-With a way round, there is also a simpler cure than batch norm: start each block's weights at
-zero. Then $A = X$, so the deep network begins as a shallow one, and its blocks grow in as
-they learn.
+A residual connection also allows a simpler remedy than batch norm: start each block's weights at
+zero. Then $A = X$, and the block is the **identity function**, which returns its input unchanged. So
+the deep network begins as a shallow one, and each block starts to contribute as it learns.
 
 ## Which of them trains?
 
 Sizes at the start are only a clue, so we train twenty blocks of each kind, for one epoch and then
-afresh for five. A network with no blocks at all, which has one hidden layer, is the yardstick.
-It and the plain network each get the best of three rates, at each length. To save time the
-residual networks get one rate, and a search could only help them.
+again from the start for five. The baseline is a network with no blocks at all, which has one
+hidden layer. It and the plain network each get the best of three learning rates, for one epoch
+and for five. To save time the residual networks get one learning rate, and a search could only
+help them.
 """
 
 
@@ -620,13 +631,13 @@ def bare_block():
 
 
 def contest(epochs, rates, *design):
-    """The best rate, and the accuracy and the losses at that rate."""
+    """The best learning rate, with its accuracy and its losses."""
     runs = {lr: fit(build(*design), lr, epochs) for lr in rates}
     lr = max(rates, key=lambda lr: runs[lr][0])
     return lr, *runs[lr]
 
 
-entrants = {  # rates, block, depth, scale
+entrants = {  # learning rates, block, depth, scale
     "no blocks": ([0.005, 0.015, 0.05], plain_block, 0, 1),
     "plain": ([0.0005, 0.0015, 0.005], plain_block, 20, 1),
     "residual, batch norm": ([0.01], residual_block, 20, 1),
@@ -681,24 +692,78 @@ quote(
 
 # %% [markdown]
 r"""
-The table gives each validation accuracy with its rate. Twenty plain blocks do worse than none, even from He's weights
-and with Adam. It is not overfitting, for their training loss is higher too. They are slow, and
-not broken: five epochs close most of the gap, and more may close the rest.
+The table gives each validation accuracy with its learning rate. Twenty plain blocks do worse than none,
+even with He initialisation and Adam. This is not overfitting, because their training loss is
+higher too. They do learn, but slowly: five epochs close most of the gap. Both residual networks
+learn nearly as fast as the network with no blocks.
 
-**With residual connections, twenty blocks learn nearly as fast as none.** The way round does
-that, and not batch norm, for a zero start does as well without it.
+### The connection or the start?
 
-Depth has bought next to nothing here, so this shows that a deep network can be trained, and
-not that it is better. To win on images, the layers must suit images, and
+"Residual, from zero" differs from "plain" in two ways: it has residual connections, and its
+blocks start as the identity. To see which one helps, we try each without the other.
+
+A plain block can start as the identity too, if its $W$ is the identity matrix. Its ReLU sets negative
+entries to 0, but after the first block there are none left. And a residual block can start with He's
+weights. We train both for one epoch, and give the second the best of three learning rates.
+"""
+
+
+# %%
+def plain_from_identity():
+    model = build(plain_block, scale=0)
+    for each in model.layers[2:-2]:
+        W = each.parameters()[-2]
+        W += torch.eye(64)
+    return model
+
+
+start_only, _ = fit(plain_from_identity(), lr=0.003)
+_, connection_only, _ = contest(1, [0.001, 0.003, 0.01], bare_block)
+print(f"plain, from the identity    {start_only:.1%}")
+print(f"residual, from He's weights {connection_only:.1%}")
+
+# %% tags=["build"]
+neither, both = deep[0], from_zero[0]
+table(
+    ["Blocks", "From He's weights", "From the identity"],
+    [
+        ["plain", f"{neither:.1%}", f"{start_only:.1%}"],
+        ["residual", f"{connection_only:.1%}", f"{both:.1%}"],
+    ],
+)
+at_first = plain_from_identity()(images), build(bare_block, scale=0)(images)
+expect(torch.allclose(*at_first), "the two identity starts are one function")
+for holds, claim in [
+    (start_only > neither + 0.05, "the start alone helps"),
+    (abs(start_only - both) < 0.03, "about as much as with the connection"),
+    (connection_only < neither - 0.1, "the connection alone does harm"),
+]:
+    expect_on_full_data(holds, f"{claim}: {start_only}, {connection_only}")
+
+# %% [markdown]
+r"""
+**What helps here is starting near the identity.** From that start, twenty blocks learn about equally
+well with residual connections and without. With He's weights, the connections alone make things worse:
+each block adds a change as large as its input, so the outputs explode, as exercise 4 shows.
+Recorded runs with another seed, and for five epochs, gave the same result, though the gaps are
+smaller after five epochs.
+
+Why use residual connections, then? They make that start easy. The identity matrix works only
+for a block as simple as ours, but any residual block becomes the identity when its last layer
+is zero. With batch norm, a residual network also starts nearer the identity: as we saw, its
+later blocks change their input less and less.
+
+Depth has gained almost nothing here. We have shown that a deep network can be trained, and
+not that it is better. To do better on images, the layers must suit images, and
 that is the job of the next tutorial, [Convolutions](convolutions.py).
 
 ## The same run with the package
 
 The pieces are [`sd.Adam`][scratchdl.Adam], [`sd.AdamW`][scratchdl.AdamW],
 [`layers.BatchNorm`][scratchdl.layers.BatchNorm] and
-[`layers.Residual`][scratchdl.layers.Residual]. That batch norm also takes images, where
-it treats each channel as a column. Like PyTorch's, it multiplies the variance that it
-remembers by $n / (n - 1)$, since a batch lies closer to its own mean than to the true one.
+[`layers.Residual`][scratchdl.layers.Residual]. The package's batch norm also takes images, as the
+next tutorial shows. Like PyTorch's, it multiplies the variance in its running statistics by
+$n / (n - 1)$, since a batch lies closer to its own mean than to the mean of all the data.
 """
 
 
@@ -732,19 +797,19 @@ from rounding.
 
 ## Exercises
 
-**1. RMSProp.** Adam's forerunner divides the gradient itself by $\sqrt{v} + 10^{-8}$,
+**1. RMSProp.** An older optimizer, **RMSProp**, divides the gradient itself by $\sqrt{v} + 10^{-8}$,
 where $v$ is a running mean of its square. It has no momentum and no bias correction. Write
 `rmsprop_step(theta, v, g, lr, beta)`, which returns the new `theta` and the new `v` and
 changes no input. Check it with
-[`check_rmsprop_step`][scratchdl.exercises.check_rmsprop_step]. How long is its first
+[`check_rmsprop_step`][scratchdl.exercises.check_rmsprop_step]. How large is its first
 step, with $\beta = 0.99$?
 
 ??? tip "Hint"
     Update `v` first, as Adam does.
 
 ??? success "Solution"
-    After one step $v = 0.01\,g^2$, so the step is $10\,\eta$. That jolt is what Adam's
-    correction removes.
+    After one step $v = 0.01\,g^2$, so the step is $10\,\eta$. Adam's bias correction
+    prevents such a large first step.
 """
 
 
@@ -758,19 +823,19 @@ print(sd.exercises.check_rmsprop_step(rmsprop_step))
 
 # %% [markdown]
 r"""
-**2. Gradient clipping.** A blunt cure for an exploding gradient is to cap its length.
-Write `clip(grad_W, grad_b, limit)`. Think of all their entries as one vector. If it is
-longer than `limit`, shorten it to that length and keep its direction. Return the two
-gradients, and change no input. Check it with
+**2. Gradient clipping.** A simple remedy for an exploding gradient is to limit its norm, which
+is called **gradient clipping**. Write `clip(grad_W, grad_b, limit)`. Think of all their entries
+as one vector. If its norm is above `limit`, scale it down to that norm and keep its direction.
+Return the two gradients, and change no input. Check it with
 [`check_gradient_clipping`][scratchdl.exercises.check_gradient_clipping].
 
 ??? tip "Hint"
-    A vector's length is the root of its sum of squares. Both gradients need the same
+    A vector's norm is the root of its sum of squares. Both gradients need the same
     factor, and it is never above 1.
 
 ??? success "Solution"
     Clipping each entry or each tensor by itself would turn the step in another
-    direction. Dividing by the larger of the length and the limit also copes with a
+    direction. Dividing by the larger of the norm and the limit also copes with a
     gradient of zero.
 """
 
@@ -786,19 +851,18 @@ print(sd.exercises.check_gradient_clipping(clip))
 
 # %% [markdown]
 r"""
-**3. Layer norm.** Transformers normalise each *example* over its own $d$ features, and
-not each feature over the batch. Write `layer_norm(X, G)`, with $\epsilon = 10^{-5}$ and
-no $\gamma$ or $\beta$. It returns the output $A$ and, given
+**3. Layer norm.** Transformers use **layer normalisation**, which normalises each *example* over
+its own $d$ features, and not each feature over the batch. Write `layer_norm(X, G)`, with
+$\epsilon = 10^{-5}$ and no $\gamma$ or $\beta$. It returns the output $A$ and, given
 $G = \partial L / \partial A$, the gradient for $X$. All are `(n, d)`. Check it with
-[`check_layer_norm`][scratchdl.exercises.check_layer_norm]. Why does it need no running
-means?
+[`check_layer_norm`][scratchdl.exercises.check_layer_norm]. Why does it need no running means?
 
 ??? tip "Hint"
     Go through batch norm's derivation with a row in place of a column. Each mean must
     keep the shape `(n, 1)`.
 
 ??? success "Solution"
-    No example depends on another, so it can do the same in training and outside it, even
+    No example depends on another, so it can do the same in training and at inference, even
     with a batch of one.
 """
 
