@@ -3,9 +3,9 @@ r"""
 # Build your own autograd
 
 So far you have derived a backward pass for every network or layer. But each was made of
-the same few operations, joined by the same chain rule, and a program can do that. Here
-you write one, an **autograd**, in about 100 lines. It records a calculation as it runs,
-and walks the record backwards:
+the same few operations, joined by the same chain rule. A program can apply that rule for you,
+which is called **automatic differentiation**. Here you write such a program, an **autograd**, in
+about 100 lines. It records a calculation as it runs, and then goes through the record backwards:
 
 {{ graph }}
 
@@ -15,9 +15,10 @@ It will find the gradients that you derived by hand, and train a network to
 ## A calculation is a graph
 
 Take $L = (a b + c)\,a$, with $a = 2$, $b = 3$ and $c = -1$. A computer does it in three
-steps. For each step, the slope of its result for each of its inputs is plain:
+operations. For each one, we can write down the slope of its result for each of its inputs. These
+slopes are called **local derivatives**:
 
-| Step | Value | Slopes |
+| Operation | Value | Slopes |
 | --- | --- | --- |
 | $u = a b$ | 6 | 3 for $a$, and 2 for $b$ |
 | $v = u + c$ | 5 | 1 for $u$, and 1 for $c$ |
@@ -60,24 +61,26 @@ print(L.value, "was made from", [node.value for node in L.inputs])
 # %% [markdown]
 r"""
 Each number is a **node**, and points to the nodes that it was made from. Together they
-are a **graph**. Those with no inputs, like $a$, are its **leaves**.
+are a **computational graph**. Nodes with no inputs, like $a$, are its **leaves**.
 
 ## Walk it backwards
 
 We want $\partial L / \partial x$ for every node $x$. It starts as 1 at $L$. If $x$ is an
 input of $y$, the chain rule passes back $y$'s gradient times the slope. If $x$ is used
-more than once, a nudge to it reaches $L$ by every use, so the shares add up:
+more than once, a nudge to it reaches $L$ by every use, so we add up one share of the gradient
+from each use:
 
 $$\frac{\partial L}{\partial x} = \sum_{y \text{ that use } x}
 \frac{\partial L}{\partial y} \, \frac{\partial y}{\partial x}$$
 
-So a node must wait for all its users before it passes anything on. We list the nodes so
-that each comes after its inputs, a **topological order**, and go through that list from
-its end.
+So a node's gradient is complete only after every node that uses it has added its share. We list
+the nodes so that each comes after its inputs, a **topological order**, and go through that list
+from its end.
 
-To make the list, keep a stack of nodes to visit. A node goes back on the stack beneath its
-inputs, and is listed when it comes up again. Recursion would be shorter, but Python stops it at
-about a thousand calls deep, and a loop soon makes a graph deeper than that.
+To make the list, keep a stack of nodes to visit. When we first take a node off the stack, we put it
+back with its inputs on top. When we reach it again, its inputs are in the list, and we add it.
+Recursion would be shorter, but Python stops it at about a thousand calls deep, and a loop soon
+makes a graph deeper than that.
 """
 
 
@@ -114,8 +117,8 @@ r"""
 Check them: $L = a^2 b + a c$, so $\partial L / \partial a = 2 a b + c = 11$,
 $\partial L / \partial b = a^2 = 4$ and $\partial L / \partial c = a = 2$.
 
-The graph is ordinary data, so we can draw it. Each node goes one row above its highest
-user. This function is only for looking, and you can skip its details.
+The graph is ordinary data, so we can draw it. Each node goes one row above the highest
+node that uses it. This function only draws, and you can skip its details.
 """
 
 
@@ -170,20 +173,25 @@ expect((a.grad, b.grad, c.grad) == (11, 4, 2), "the gradients are right")
 # %% [markdown]
 r"""
 Values flow down the arrows, and gradients up. The leaf $a$ gets 5 by the long arrow and
-$2 \times 3$ by the short one. One walk gave the gradient of every leaf, where finite
+$2 \times 3$ by the short one. One backward pass gave the gradient of every leaf, where finite
 differences would take two runs for each.
+
+Going from the result back to the leaves is **reverse-mode automatic differentiation**, and
+backpropagation is that method applied to a network. **Forward mode** goes the other way, and needs one
+pass for each leaf. A network has many parameters and one loss, so reverse mode is far cheaper.
 
 ## From numbers to tensors
 
-That is a whole autograd, and a hopelessly slow one. The first layer of
+That is a complete autograd, but it is far too slow. The first layer of
 [our MLP](mlp.py) makes $100 \times 784 \times 50$ products for a batch, which would be
 four million nodes. A node must hold a whole tensor.
 
 Then a slope is no longer one number: there is one for each pair of an output entry and
-an input entry. But we never needed the slopes themselves, only the gradient that comes
-back through them. So an **operation** returns its value and, for each input, a **rule**:
-a function from $G$, the gradient of the output, to the gradient of that input. It is a
-[layer](layers.py)'s `backward`, made small. A `lambda` can still see the variables
+an input entry. The matrix of all those slopes is the **Jacobian**. But we never need the Jacobian
+itself, only the gradient that comes back through it, which is called a **vector-Jacobian product**.
+So an **operation** returns its value and, for each input, a **rule** that computes this product:
+a function from $G$, the gradient of the output, to the gradient of that input. It does for one
+operation what `backward` does for a [layer](layers.py). A `lambda` can still see the variables
 around it, so it needs no cache.
 
 For operations that work entry by entry, the rule multiplies $G$ by the slope.
@@ -223,9 +231,9 @@ def relu(X):
 # %% [markdown]
 r"""
 Three more do not work entry by entry. In $C = A B$, with shapes `(n, d)` and `(d, k)`, the entry
-$C_{ij} = \sum_u A_{iu} B_{uj}$. So $A_{iu}$ moves each $C_{ij}$ in its row at the rate
-$B_{uj}$, and $B_{uj}$ moves each $C_{ij}$ in its column at the rate $A_{iu}$. Adding
-those up gives
+$C_{ij} = \sum_u A_{iu} B_{uj}$. So its slope for $A_{iu}$ is $B_{uj}$, and its slope for
+$B_{uj}$ is $A_{iu}$. Multiply each slope by $G_{ij}$, and add over all the entries of $C$ that use
+that input:
 
 $$\frac{\partial L}{\partial A} = G B^\top, \qquad
 \frac{\partial L}{\partial B} = A^\top G.$$
@@ -259,13 +267,13 @@ def total(X, dim):
 r"""
 ## Broadcasting
 
-There is a gap in `add`. In $X W^\top + b$ we add a `(k,)` bias to an `(n, k)` matrix.
+Our `add` has a flaw. In $X W^\top + b$ we add a `(k,)` bias to an `(n, k)` matrix.
 PyTorch [broadcasts](softmax-regression.py#broadcasting): it lines the shapes up from the right, and
-repeats every axis that is missing or has length 1. Our rule then hands
+repeats every axis that is missing or has size 1. Our rule then hands
 the bias a gradient of shape `(n, k)`.
 
 A repeated entry is a node that is used many times, and we know what to do about those:
-add up the shares. **What is copied on the way forward is summed on the way back.**
+add up the shares. **What is copied in the forward pass is summed in the backward pass.**
 """
 
 
@@ -294,7 +302,8 @@ nodes' values and records it, and the operators only call `apply`. Our tensors d
 arithmetic and nothing more: PyTorch's own autograd stays off.
 
 A plain number becomes a 64-bit tensor. In PyTorch's usual 32 bits, a constant such as $1/3$ would keep
-only seven digits, and spoil a 64-bit calculation. A lone 64-bit number leaves a 32-bit matrix in 32 bits.
+only seven digits, and spoil a 64-bit calculation. This does no harm to a 32-bit calculation: a 32-bit
+matrix times a single 64-bit number is still a 32-bit matrix.
 """
 
 
@@ -338,8 +347,8 @@ def apply(operation, *inputs, **settings):
 
 # %% [markdown]
 r"""
-The walk is the same as before. It calls a rule where it multiplied by a slope, and
-undoes any broadcasting, so that no rule has to think of that.
+The backward pass is the same as before, but it calls a rule where it used to multiply by a slope.
+It also undoes any broadcasting, so that no rule has to.
 """
 
 
@@ -376,10 +385,10 @@ r"""
 ## It finds what you derived
 
 Now the test. We write only the forward pass of three things whose gradients took you
-pages: the sigmoid MLP under squared error, softmax with cross-entropy, and
+pages to derive: the sigmoid MLP under squared error, softmax with cross-entropy, and
 [batch norm](deep-networks.py). The engine has no rule for any of them.
 
-Our `Node` must stand on the left of an operator, and has no minus sign of its own, so $-Z$
+Our `Node` must stand on the left of an operator, and cannot be negated, so $-Z$
 is written `Z * -1`. In softmax we subtract each row's maximum as a plain tensor, with no path back to $Z$.
 That is safe, since the shift does not change the result.
 """
@@ -465,14 +474,14 @@ expect(term.grad == 5001, "a long loop can be walked back")
 
 # %% [markdown]
 r"""
-These are the sizes of rounding errors in 32-bit floats. The engine never heard of
-$P - Y$, and arrived at it anyway.
+These are the sizes of rounding errors in 32-bit floats. We never gave the engine the formula
+$P - Y$, and it computed the same gradient.
 
 ## Train on MNIST
 
-The network has 100 hidden ReLU units and He's weights. Each step builds a new graph by
-running the forward pass, and then walks it back. So the model can be any Python code,
-with loops and branches too.
+The network has 100 hidden ReLU units and He initialisation. Each step builds a new graph by
+running the forward pass, and then goes through it backwards. This is called a **dynamic graph**. It
+lets the model be any Python code, with loops and branches too.
 """
 
 
@@ -545,13 +554,13 @@ quote(accuracy=f"{accuracy:.1%}")
 
 # %% [markdown]
 r"""
-Any difference at the end comes from rounding, which can tip a ReLU on or off.
+Any difference at the end comes from rounding, which can switch a ReLU on or off.
 
-The convenience has a price. The graph keeps every value in between until the walk is
-over. It does no algebra, so it takes many steps where $P - Y$ took one, and our
+The convenience has a price. The graph keeps every intermediate value until the backward pass is
+over. It does not simplify formulas, so it takes many operations where $P - Y$ took one, and our
 `sigmoid` gives a NaN gradient once `exp` overflows, where $a\,(1 - a)$ gives 0. So real
 engines have hand-written rules for such functions too. Ours also works out a gradient
-for the images, which nobody wants.
+for the images, which training does not need.
 
 PyTorch's autograd is this design with many more operations, and with a mark on the
 leaves that need a gradient. You switch it on in the next tutorial,
@@ -560,8 +569,8 @@ leaves that need a gradient. You switch it on in the next tutorial,
 ## Exercises
 
 In the first three you add an operation. Like `multiply`, it takes plain tensors, and
-returns its value and a list with a rule for each input. A graph may be walked back more than once, so
-a rule must change nothing that it can see.
+returns its value and a list with a rule for each input. The backward pass may run more than once, so
+a rule must not change any tensor in place, except one that it has made itself.
 
 **1. Division.** Write `divide(A, B)`, entry by entry. Check it with
 [`check_divide`][scratchdl.exercises.check_divide].
@@ -591,7 +600,7 @@ just one rule, for `W`. Check it with
 [`check_take_rows`][scratchdl.exercises.check_take_rows].
 
 ??? tip "Hint"
-    What is copied on the way forward? And beware: `grad[rows] += G` counts a repeated
+    What is copied in the forward pass? And beware: `grad[rows] += G` counts a repeated
     row only once.
 
 ??? success "Solution"
@@ -615,14 +624,14 @@ print(sd.exercises.check_take_rows(take_rows))
 
 # %% [markdown]
 r"""
-**3. Many steps in one.** Write `log_sum_exp(Z)` as a single operation. For `(n, k)`
+**3. Many operations in one.** Write `log_sum_exp(Z)` as a single operation. For `(n, k)`
 logits, its value is $\log \sum_j e^{Z_{ij}}$ for each row, with shape `(n, 1)`. Both the
-value and the rule must survive logits of 1000. Check it with
+value and the rule must work for logits of 1000 without overflow. Check it with
 [`check_log_sum_exp`][scratchdl.exercises.check_log_sum_exp].
 
 ??? tip "Hint"
     Take each row's maximum out before `exp`, and add it back after `log`. Then
-    differentiate, and you will meet an old friend.
+    differentiate, and you will get a function that you know.
 
 ??? success "Solution"
     The slope for $Z_{ij}$ is $e^{Z_{ij}}$ over the row's sum, which is the softmax. This
@@ -650,9 +659,10 @@ Predict the leaf's gradient, then find it.
     At each node a path can take either of two arrows.
 
 ??? success "Solution"
-    There are 51 nodes and $2^{50}$ paths, each of which brings a gradient of 1. A walk
-    that followed each path would take years. Ours waits until a node's gradient is whole,
-    and so follows each arrow once. A stack of residual connections forks in this way.
+    There are 51 nodes and $2^{50}$ paths, each of which brings a gradient of 1. A backward pass
+    that followed each path would take years. Ours waits until a node's gradient is complete,
+    and so follows each arrow once. Each residual connection doubles the number of paths in the
+    same way.
 """
 
 # %% tags=["solution"]

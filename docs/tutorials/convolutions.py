@@ -3,10 +3,11 @@ r"""
 # Convolutions
 
 An MLP does not know that it is looking at a picture. It has a weight for each pixel, so a
-stroke that it has learned in one place is new to it in the next. Here you build a layer
-that looks for the same small pattern everywhere, and derive its gradients. The network
-that you make from it reads {{ one_epoch }} of the test digits after one epoch, and
-{{ accuracy }} in the end. These are all that it gets wrong, out of {{ tested }}:
+stroke that it has learned in one position is new to it in any other. Here you build a layer
+that looks for the same small pattern everywhere, and derive its gradients. With it you make a
+**convolutional neural network**, or **CNN**, which reads {{ one_epoch }} of the test digits
+after one epoch, and {{ accuracy }} in the end. These are all that it gets wrong, out of
+{{ tested }}:
 
 {{ misses }}
 
@@ -16,13 +17,14 @@ Lay the weights $(-1, 0, 1)$ over the first three pixels of the row $(0, 0, 0, 1
 Multiply and add, and you get 0. Slide them one pixel along and you get 1, then 1 again,
 then 0. The answer $(0, 1, 1, 0)$ is large just where paper turns to ink.
 
-Such a set of weights is a **filter**, and the pixels under it are a **patch**. On an image
-we use a square filter $W$, with its corner at each row $r$ and column $c$ in turn:
+Such a set of weights is a **filter**, or **kernel**, and the pixels under it are a **patch**.
+On an image we use a square filter $W$, with its corner at each row $r$ and column $c$ in turn:
 
 $$A_{rc} = \sum_{u,v} W_{uv}\,X_{r+u,\,c+v}$$
 
 This is a **convolution**, and $A$ is a **feature map**: a picture of where the pattern is.
-A filter of side 3 fits in $28 - 3 + 1 = 26$ places along each side of a digit.
+(Mathematicians call it **cross-correlation**, and flip the filter first for a convolution.)
+A 3 × 3 filter fits in $28 - 3 + 1 = 26$ positions along each side of a digit.
 """
 
 # %%
@@ -48,7 +50,7 @@ def slide(image, W):
     return A
 
 
-# %% alt="A handwritten zero and two feature maps of it. The first is red along the left edge of each upright stroke and blue along the right. The second is red along the top of each level stroke and blue beneath."
+# %% alt="A handwritten zero and two feature maps of it. The first is red along the left edge of each vertical stroke and blue along the right. The second is red along the top of each horizontal stroke and blue beneath."
 def show_maps(maps, titles=None, columns=8):
     """Red is positive and blue negative, on a scale for each map."""
     rows = len(maps) // columns
@@ -65,31 +67,32 @@ digit = train_set.images[1, 0]
 edge = torch.tensor([[-1.0, 0, 1], [-1, 0, 1], [-1, 0, 1]])
 show_maps(
     [digit, slide(digit, edge), slide(digit, edge.T)],
-    ["the digit", "upright edges", "level edges"],
+    ["the digit", "vertical edges", "horizontal edges"],
     columns=3,
 )
 
 # %% [markdown]
 r"""
-Nine weights find an edge wherever it is. Move the digit, and the map moves with it. We
+The same nine weights find an edge wherever it is, which is **weight sharing**. Move the digit, and
+the feature map moves with it, which is **translation equivariance**. We
 chose these weights, but a network can learn its own.
 
 ## Many filters, many channels
 
-A layer has $h$ filters, so its output is a stack of $h$ maps, called **channels**. The
-next layer takes that stack as its image. So a filter has a square of weights for each
-input channel, and sums over them all. That lets it find a pattern of patterns, such as
-a level edge that meets an upright one. Each filter also has a bias.
+A **convolutional layer** has $h$ filters, so its output is a stack of $h$ feature maps, called
+**channels**. The next layer takes that stack as its image. So a filter has a square of weights
+for each input channel, and sums over them all. That lets it find a pattern of patterns, such as
+a horizontal edge that meets a vertical one. Each filter also has a bias.
 
 | Tensor | Shape |
 | --- | --- |
 | Images $X$ | `(n, channels, height, width)` |
 | Filters $W$ | `(h, channels, size, size)` |
 | Biases $b$ | `(h,)` |
-| Maps $A$ | `(n, h, rows, columns)` |
+| Feature maps $A$ | `(n, h, rows, columns)` |
 
-Loops say it most plainly. We try them on sizes that all differ, so that a mixed-up axis
-cannot hide.
+The clearest way to write this is with loops. We try them with a different size for each axis,
+so that we would notice if two axes were swapped.
 """
 
 
@@ -126,9 +129,10 @@ are four:
 $$\begin{pmatrix} 1 & 2 & 3 \\ 4 & 5 & 6 \\ 7 & 8 & 9 \end{pmatrix} \to
 U = \begin{pmatrix} 1 & 2 & 4 & 5 \\ 2 & 3 & 5 & 6 \\ 4 & 5 & 7 & 8 \\ 5 & 6 & 8 & 9 \end{pmatrix}$$
 
-Read $U$ by columns. The first, $(1, 2, 4, 5)$, is the top left pixel of every patch, and
-that is simply a slice of the image. So we need one slice for each **place** $(u, v)$ in the
-filter, however large the image is. The square that a patch covers is its **window**.
+This copying is known as **im2col**. Now read $U$ by columns. The first, $(1, 2, 4, 5)$, is the
+top left pixel of every patch, and that is simply a slice of the image. So we need one slice for
+each **place** $(u, v)$ in the filter, however large the image is. The square that a patch
+covers is its **window**.
 """
 
 
@@ -155,7 +159,7 @@ print(patches(nine, size=2).reshape(4, 4))
 
 # %% [markdown]
 r"""
-The **stride** is the step from one window to the next, and stays 1 until we come to
+The **stride** is the distance in pixels from one window to the next, and stays 1 until we come to
 pooling. `movedim(1, 3)` moves axis 1 to the end.
 
 Now flatten each filter into a row of $W$, in the same order. Entry $(i, j)$ of $U W^\top$
@@ -178,10 +182,10 @@ print(f"largest gap from the loops: {product_gap:.0e}")
 
 # %% [markdown]
 r"""
-## Both ways back
+## Gradients of a convolution
 
-We need two gradients: the filters', to learn them, and the input's, for the layers
-before. Lay $G = \partial L / \partial A$ out like the product, with a row for each patch of
+We need the gradient of the filters, to learn them, and that of the input, to pass to the layers
+before. Arrange $G = \partial L / \partial A$ like $U W^\top$, with a row for each patch of
 each image. Then the [linear layer's equations](layers.py#a-linear-layer) hold as they are:
 
 $$\begin{aligned}
@@ -195,7 +199,7 @@ one digit teaches a filter in hundreds of positions at once.
 
 **The input.** We have the gradient of $U$, and want that of $X$. In the small example, the
 pixel 5 was copied into all four rows. Nudge it, and all four copies move by as much, so the
-loss moves by the sum of their four gradients. The pixel 1 has one copy, and gets one. In
+loss moves by the sum of their four gradients. The pixel 1 has one copy, so it gets one gradient. In
 general, the pixel at $(r, c)$ is at place $(u, v)$ of the patch whose corner is at
 $(r - u, c - v)$, if there is such a patch:
 
@@ -239,14 +243,14 @@ print(conv_check)
 r"""
 ## Pooling
 
-To know a 7, it matters that there is a corner at the top right, but not on which pixel.
-**Max pooling** cuts each map into 2 × 2 windows, and keeps the largest value of each. The
-maps halve in height and width, so the next filters cost a quarter as much and see twice
-as far.
+To recognise a 7, it matters that there is a corner at the top right, but not on which pixel.
+**Max pooling** cuts each feature map into 2 × 2 windows, and keeps the largest value of each. The
+maps halve in height and width, which is called **downsampling**. So the next filters need a quarter
+of the arithmetic, and each covers a part of the image that is twice as wide.
 
 Take a window that holds $(1, 4, 2, 3)$. The output is 4. Nudge the 4 and the output
-follows, at the rate 1. Nudge any other and nothing happens. So the whole gradient goes to
-the winner. If the mask $M_q$ is 1 in the windows that place $q$ won,
+follows, with slope 1. Nudge any other and nothing happens. So the whole gradient goes to
+the largest value, the winner. If the mask $M_q$ is 1 in the windows whose winner is at place $q$,
 
 $$\frac{\partial L}{\partial X_q} = M_q \odot G.$$
 
@@ -281,12 +285,12 @@ print("gradient of a blank window:", on_paper.flatten().tolist())
 r"""
 ## The network
 
-Two rounds of convolution and pooling turn a digit into 32 small maps, and an MLP reads
+Two rounds of convolution and pooling turn a digit into 32 small feature maps, and an MLP reads
 those. [Batch norm](deep-networks.py#batch-norm) and a ReLU follow each round. On images,
 batch norm treats each channel as one column, with a row for every pixel.
 
-The loss has one new setting. With one-hot targets, a network can always gain a little by
-growing surer. **Label smoothing** asks for 0.91 on the true class and 0.01 on each other.
+The loss has one new setting. With one-hot targets, a network can always lower its loss a little by
+growing more confident. **Label smoothing** asks for 0.91 on the true class and 0.01 on each other.
 The gradient is still $(P - Y)/n$, as you may have
 [derived](overfitting.py#exercises).
 """
@@ -319,9 +323,9 @@ print(make_cnn(seed=1))
 r"""
 The two convolutions do most of the arithmetic, with a small part of the parameters.
 
-We train with [AdamW](deep-networks.py#adamw). Its first steps rest on very few gradients,
-so we add a **warm-up**: the rate climbs from zero over the first tenth of the steps, before
-the cosine decay.
+We train with [AdamW](deep-networks.py#adamw). In the first steps its running means come from very few
+gradients, so we add a **warm-up**: the learning rate climbs from zero over the first tenth of
+the steps, before the cosine decay.
 """
 
 
@@ -345,9 +349,9 @@ r"""
 
 That network uses [`Conv2d`][scratchdl.layers.Conv2d] and
 [`MaxPool2d`][scratchdl.layers.MaxPool2d] from the package. They are your equations, with
-the patches laid out so that they copy faster. To see that, put your layers in their places
-and train both for ten steps. We use 64-bit floats, so that rounding cannot change who wins
-a window.
+the patches laid out so that they copy faster. To check that, we build the same network
+with your layers, and train both for ten steps. We use 64-bit floats, so that rounding cannot change
+which value is the largest in a pooling window.
 """
 
 # %%
@@ -393,7 +397,7 @@ expect(
 r"""
 ## Train it
 
-From here on we use the quicker layers. The learning rate was chosen on held-out
+From here on we use the package's faster layers. The learning rate was chosen on held-out
 training images, so these runs use the whole training set. First, a single epoch:
 """
 
@@ -405,9 +409,10 @@ print(f"test accuracy after one epoch: {one_epoch:.2%}")
 
 # %% [markdown]
 r"""
-That is one look at each image. The MLP needed 40 epochs of distorted copies for its
-{{ from-94-to-99.accuracy }}. Now give the convolutional network [distortion](from-94-to-99.py#affine-distortion) too,
-and eight epochs. This run takes a few minutes.
+That is one look at each image. The MLP needed 40 epochs with data augmentation to reach
+{{ from-94-to-99.accuracy }}. Now give the convolutional network
+[data augmentation](from-94-to-99.py#affine-distortion) too, and eight epochs. This run takes a
+few minutes.
 """
 
 # %%
@@ -439,10 +444,10 @@ quote(
 
 # %% [markdown]
 r"""
-The training loss stays above 0.5 because of the smoothing: that is what even perfect
-answers cost. You can [download this model](../models/mnist-cnn.safetensors), and open it
-with [`sd.load`][scratchdl.load]. The last decimal place is luck, as
-[other seeds](../about/results.md#longer-runs) show.
+The training loss stays above 0.5 because of label smoothing: even answers that equal the
+smoothed targets have that loss. You can [download this model](../models/mnist-cnn.safetensors),
+and open it with [`sd.load`][scratchdl.load]. The accuracy's last decimal place is luck, as
+[recorded runs with other seeds](../about/results.md#longer-runs) show.
 
 ### Every mistake
 
@@ -472,7 +477,7 @@ show_maps(cnn.layers[0].weight[:, 0])
 
 # %% [markdown]
 r"""
-Here is what each of them makes of our digit, after the pooling, batch norm and ReLU.
+Here is each filter's feature map for our digit, after the pooling, batch norm and ReLU.
 """
 
 
@@ -488,9 +493,9 @@ show_maps(maps_after(4))
 
 # %% [markdown]
 r"""
-After the second round there are 32 maps of 4 × 4. Each of their pixels depends on a
-16 × 16 part of the digit. They no longer look like a zero: they say which larger shapes
-are there, and only roughly where.
+After the second round there are 32 feature maps of 4 × 4. Each of their pixels depends on a
+16 × 16 part of the digit, which is that pixel's **receptive field**. The maps no longer look
+like a zero: they say which larger shapes are there, and only roughly where.
 """
 
 # %% alt="Thirty-two coarse maps of four by four pixels, each with a few red cells and no visible digit."
@@ -500,12 +505,13 @@ show_maps(maps_after(8))
 r"""
 ## Why it wins
 
-A convolution has two beliefs built in: that nearby pixels belong together, and that a
-pattern means the same wherever it is. If those are why it wins, then it should cope better
-with digits that have moved, and lose its lead when we make the beliefs false.
+A convolution has two assumptions built in: that nearby pixels belong together, and that a
+pattern means the same wherever it is. What a model assumes before it sees any data is its
+**inductive bias**. If that is why the convolutional network wins, then it should cope better
+with digits that have moved, and lose its lead when we make the assumptions false.
 
-The rival is an MLP with more parameters, and the same batch norm, loss and optimizer. Both
-get two epochs on a twentieth of the training set, with no distortion. Each tries three
+We compare it with an MLP that has more parameters, and the same batch norm, loss and optimizer. Both
+get two epochs on a twentieth of the training set, with no data augmentation. Each tries three
 learning rates, and then two more seeds at its best.
 """
 
@@ -531,7 +537,7 @@ def changed(data, change):
 
 
 def contest(make, change=torch.clone, rates=(0.004, 0.012, 0.036)):
-    """Three seeds' models at the best rate, and their accuracies."""
+    """Three seeds' models at the best lr, and their accuracies."""
 
     def run(lr, seed):
         model = make(seed)
@@ -580,13 +586,14 @@ plt.show()
 
 # %% [markdown]
 r"""
-The convolutional network holds on for longer, since pooling hides small moves. It is not
-immune. Its maps move with the digit, and the linear layer that reads them has a weight for
-each position. That is why distortion still helps it.
+An answer that stays the same when the image moves has **translation invariance**. The convolutional
+network has some, since pooling hides small shifts, but larger shifts still hurt it. Its feature maps
+move with the digit, and the linear layer that reads them has a weight for
+each position. That is why data augmentation still helps it.
 
 ### Shuffle the pixels
 
-Now put the pixels of every image into one fixed, random order, and train afresh. No
+Now put the pixels of every image into one fixed, random order, and train new networks. No
 information is lost, but neighbours no longer have anything to do with each other.
 """
 
@@ -638,23 +645,23 @@ well as before: it never knew the order. The convolutional network goes from ahe
 So its lead came from what it assumes about pictures, and not from being a stronger learner
 in general. On a table whose columns have no order, expect no gain from it.
 
-Short runs on few images make these gaps wide, since built-in beliefs count most when data
-is scarce. With more data and time, each network makes up part of what it lacks.
+These were short runs on few images, so do not expect gaps of the same size in other settings.
 
 ## Exercises
 
-**1. Stride and padding.** A filter can move `stride` pixels at each step, and the image can
-first get `padding` zeros on every side. Write `output_side(side, size, stride, padding)`,
-the side of the feature map. Check it with
-[`check_output_side`][scratchdl.exercises.check_output_side]. Which padding keeps a map's
-size, for a filter of side 5 and a stride of 1?
+**1. Stride and padding.** A filter can move by `stride` pixels at a time. The image can also
+get **padding** first: a border of zeros, `padding` pixels wide. Write
+`output_side(side, size, stride, padding)`, which returns the width of the feature map for an image of
+width `side` and a filter of width `size`. Check it with
+[`check_output_side`][scratchdl.exercises.check_output_side]. Which padding keeps a map's size,
+for a 5 × 5 filter and a stride of 1?
 
 ??? tip "Hint"
-    Put the filter at the start of the padded side. How many whole steps can it take?
+    Put the filter at the start of the padded side. How many whole strides can it move?
 
 ??? success "Solution"
-    There is one position more than there are steps. A padding of 2 gives back the four
-    pixels that the filter takes.
+    There is one position more than there are strides. A 5 × 5 filter makes the map four pixels
+    narrower, and a padding of 2 restores them. This is called **same padding**.
 """
 
 
@@ -667,16 +674,16 @@ print(sd.exercises.check_output_side(output_side))
 
 # %% [markdown]
 r"""
-**2. Average pooling.** Keep the mean of each 2 × 2 window, in place of its maximum. Write
-`average_pool(X, G)`, which returns the output and, given $G$, the gradient for $X$. The
-sides of $X$ are even. Check it with
+**2. Average pooling.** In place of the maximum, **average pooling** keeps the mean of each 2 ×
+2 window. Write `average_pool(X, G)`, which returns the output and, given $G$, the gradient for
+$X$. The sides of $X$ are even. Check it with
 [`check_average_pool`][scratchdl.exercises.check_average_pool].
 
 ??? tip "Hint"
-    `places` gives you the four pixels of every window. At what rate does each move the mean?
+    `places` gives you the four pixels of every window. What is the slope of the mean for each?
 
 ??? success "Solution"
-    Each pixel gets a quarter of its window's gradient. Nothing depends on who is largest,
+    Each pixel gets a quarter of its window's gradient. Nothing depends on which is largest,
     so ties need no thought.
 """
 
@@ -693,21 +700,22 @@ print(sd.exercises.check_average_pool(average_pool))
 
 # %% [markdown]
 r"""
-**3. The way back is a convolution too.** Write `input_gradient(G, W)`, which returns
+**3. The backward pass is a convolution too.** Write `input_gradient(G, W)`, which returns
 $\partial L / \partial X$ with one call to `convolve` and no loop. `G` is
 `(n, h, rows, columns)`. Check it with
 [`check_input_gradient`][scratchdl.exercises.check_input_gradient].
 
 ??? tip "Hint"
-    Take one channel and one filter. Put $\partial L / \partial U = G W$ into the sum in "Both
-    ways back", and you get $\sum_{u,v} W_{uv}\,G_{r-u,\,c-v}$. Compare its signs with a
+    Take one channel and one filter. Put $\partial L / \partial U = G W$ into the sum in "Gradients of
+    a convolution", and you get $\sum_{u,v} W_{uv}\,G_{r-u,\,c-v}$. Compare its signs with a
     convolution's: `W.flip(axis)` reverses an axis. The result is larger than $G$, so give $G$
     a border of zeros, with `torch.nn.functional.pad(G, [border] * 4)`. With more channels,
     which axis of $W$ must now be summed over?
 
 ??? success "Solution"
-    The minus signs mean that the filter is turned by half a turn. Filters and channels
-    also swap roles, as $W^\top$ became $W$ in the linear layer.
+    The minus signs mean that the filter is rotated by 180°. Filters and channels
+    also swap roles, as $W^\top$ became $W$ in the linear layer. This operation is called a
+    **transposed convolution**.
 """
 
 

@@ -3,7 +3,7 @@ r"""
 # Other people's handwriting
 
 The network from [Convolutions](convolutions.py) reads {{ mnist_before }} of MNIST's test
-digits. Does it read yours? A test set only speaks for data that is like it, and MNIST was
+digits. Does it read yours? A test set only tells you about data that is like it, and MNIST was
 written in one country. Here you give the network digits by other people, and it falls to
 {{ pen_before }}. These are some that it gets wrong:
 
@@ -14,7 +14,7 @@ You find out what went wrong, and then teach it the new styles without losing th
 ## The network so far
 
 If you ran the last tutorial, its network is in your folder. If not,
-[download it](../models/mnist-cnn.safetensors). Without the file this cell trains a stand-in
+[download it](../models/mnist-cnn.safetensors). Without the file this cell trains a replacement
 for one epoch, and your numbers will be a little lower than this page's.
 """
 
@@ -98,17 +98,17 @@ plt.show()
 # %% [markdown]
 r"""
 To show these to the network we must redraw them as images. That means guessing what the data has
-lost: how wide each digit was, how thick the pen, and where it left the paper. `redraw` does so,
+lost: how wide each digit was, how thick the pen was, and where it left the paper. `redraw` does so,
 and takes each guess as an argument. You need to run it, but not to read it.
 
 ??? note "How the points are redrawn"
     **The width.** Every digit was stretched to fill a square. But before that, its points were
     evenly spaced along the path. So we try a range of widths, and keep the one that makes the
-    seven steps most nearly equal.
+    seven segments between the points most nearly equal.
 
-    **The pen lifts.** A 4, a 5 or a 7 often takes two strokes, and the pen's way through the air
-    was recorded with them. These strokes are written downwards or across, so we take a step that
-    climbs, after the first two, to be in the air.
+    **The pen lifts.** A 4, a 5 or a 7 often takes two strokes, and the pen's path through the air
+    was recorded with them. These strokes are written downwards or across. So if a segment after the
+    first two goes upwards, we assume that the pen was in the air.
 
     **The ink.** We run a smooth curve through the points, drop the part in the air, fit the rest
     to MNIST's 20 × 20 box, and centre it. A pixel gets ink if it is within the pen's radius of
@@ -125,7 +125,7 @@ def widths_of(points):
 
 
 def on_paper(points, labels):
-    """Whether the pen is down for each of the seven steps, (n, 7)."""
+    """Whether the pen is down for each of the seven segments, (n, 7)."""
     steps = points.diff(dim=1)
     climbs = -steps[..., 1] > 0.45 * steps.norm(dim=2)
     may_lift = torch.isin(labels, torch.tensor([4, 5, 7]))[:, None]
@@ -133,7 +133,7 @@ def on_paper(points, labels):
 
 
 def curve_through(points):
-    """From (n, 8, 2) to (n, 56, 2): eight dots for each step."""
+    """From (n, 8, 2) to (n, 56, 2): eight dots for each segment."""
     return torch.nn.functional.interpolate(
         points[:, None], (56, 2), mode="bicubic", align_corners=True
     )[:, 0]
@@ -163,8 +163,8 @@ plt.show()
 
 # %% [markdown]
 r"""
-Set some aside before you look any further: a tenth to explore and to choose settings on, and a
-tenth for the final test.
+Set some digits aside before you look any further: a tenth as the validation set, to explore and to
+choose hyperparameters on, and a tenth as the test set.
 """
 
 # %%
@@ -184,11 +184,12 @@ r"""
 
 That is {{ times_worse }} times as many mistakes as on MNIST. When the data that a model meets
 differs from the data that it learned on, we speak of **distribution shift**. One overall
-figure hides where the shift lies, so split it by digit.
+figure does not say what has changed. So we count the mistakes for each digit, and then look at them.
+This is called **error analysis**.
 """
 
 
-# %% alt="Bars of the error for each digit. On MNIST all ten are close to zero. On the pen digits most are small, but those of the 1, the 9, the 4 and the 7 are far higher."
+# %% alt="Bars of the error rate for each digit. On MNIST all ten are close to zero. On the pen digits most are small, but those of the 1, the 9, the 4 and the 7 are far higher."
 def error_by_digit(model, data):
     counts = sd.confusion_matrix(model, data)
     return 1 - counts.diag() / counts.sum(dim=1)
@@ -201,13 +202,13 @@ plt.figure(figsize=(6, 2.6))
 plt.bar(digits - 0.2, 100 * on_mnist, 0.4, label="MNIST")
 plt.bar(digits + 0.2, 100 * errors, 0.4, label="pen digits", hatch="//")
 plt.xticks(digits)
-plt.ylabel("error (%)")
+plt.ylabel("error rate (%)")
 plt.legend()
 plt.show()
 
 # %% [markdown]
 r"""
-A few digits hold nearly all the trouble. Now look at the mistakes themselves, a row for each of
+A few digits cause nearly all the mistakes. Now look at the mistakes themselves, a row for each of
 the three worst digits.
 """
 
@@ -224,13 +225,13 @@ plt.show()
 
 # %% [markdown]
 r"""
-Much of the world writes a 1 with an upstroke, and a 9 with a curled tail. Few of MNIST's writers
-did, so the network has learned that a 1 is a bare line. Some of the others hardly look like
-their digits at all, which should make you suspicious.
+In many countries, people start a 1 with an upstroke, a slanted line up to its top, and give a 9 a
+curled tail. Few of MNIST's writers did, so the network has learned that a 1 is a bare line. But
+some of the other images hardly look like their digits at all, so the fault may be ours.
 
 ### How much of it is our redrawing?
 
-Before you blame the writers, suspect your own preparation. Change each guess, and see how far
+Before you blame the writers, suspect your own preprocessing. Change each guess, and see how far
 the accuracy moves.
 """
 
@@ -252,16 +253,17 @@ for name, change in guesses.items():
 r"""
 The pen lifts matter a great deal, and we have only a rough rule to find them, in the 4, the 5 and
 the 7. All the mistakes on those may be ours: that is {{ lift_points }} of the {{ drop_points }} percentage
-points that were lost. Eight samples of a stroke also round off corners, such as the tip of a 1. So take
-the drop as an upper estimate of what the writers cost. But no guess that we tried comes near the accuracy on MNIST, and no redrawing gave a 1 its
-upstroke.
+points that were lost. Our curves also round off corners, such as the tip of a 1. So the
+writers' styles probably explain only part of the drop. But no guess that we tried comes near
+the accuracy on MNIST, and the upstrokes are the writers' own: our redrawing did not add them.
 
 ## Does confidence warn you?
 
-In use there are no labels. Could the network tell you when it is out of its depth? Its
+Once a model is in use, there are no labels. Could the network tell you when its input is
+**out of distribution**, that is, unlike its training data? Its
 **confidence** is the probability that it gives to its answer. Label smoothing trains that
-towards 0.91 and not 1, so we call an answer sure from 0.7 up. Counting the unsure answers
-takes no labels:
+towards 0.91 and not 1, so we call an answer sure if its confidence is at least 0.7. We can count the
+unsure answers without any labels:
 """
 
 # %%
@@ -277,7 +279,7 @@ says that the data has changed. So keep watching that share once a model is in u
 confidence also pick out the mistakes?
 """
 
-# %% alt="Two histograms of confidence on the pen digits. The right answers crowd near 0.9. The wrong answers spread from 0.2 to 0.9, well into the same range."
+# %% alt="Two histograms of confidence on the pen digits. The right answers crowd near 0.9. The wrong answers range from 0.2 to 0.9, and so overlap with them."
 confidence = start(pen_validation.images).amax(dim=1)
 _, grid = plt.subplots(1, 2, sharex=True, figsize=(6, 2.4))
 for axes, wrong in zip(grid, (False, True), strict=True):
@@ -287,17 +289,21 @@ plt.show()
 
 # %% [markdown]
 r"""
-**For one answer, only in part.** Wrong answers are less confident on the whole, so doubt is worth
-heeding. But {{ sure_mistakes }} of these {{ mistakes }} mistakes are sure ones. To this network, a 1
-with an upstroke really is a good 7. So take the warning as a reason to label some of the new
-data, for only that tells you how well you are doing.
+**For one answer, only in part.** Wrong answers are less confident on the whole, so low confidence is a
+useful warning. But {{ sure_mistakes }} of these {{ mistakes }} mistakes are sure ones. To this
+network, a 1 with an upstroke really is a good 7. So when confidence falls, label some of the
+new data, because only labels can tell you the accuracy.
 
 ## Fine-tune
 
-**Fine-tuning** is more training, on new data, from weights that are already good. First make
-the training images. Our guesses at the width and the pen are uncertain, so we draw each digit
-twice, and vary both at random. Only a 1 may get a really thick pen: an 8 with its loops filled
-in would teach the network that a thick bar is an 8.
+We need not start again from random weights, because our network already knows a lot about digits.
+Using what a model has learned from one data set to help with another is **transfer learning**, and that
+model is called **pretrained**. The usual method is **fine-tuning**: more training, on the new
+data, from the pretrained weights.
+
+First make the training images. Our guesses at the width and the pen are uncertain, so we draw
+each digit twice, and vary both at random. Only a 1 may get a really thick pen: an 8 with its
+loops filled in would teach the network that a thick bar is an 8.
 """
 
 # %%
@@ -314,8 +320,8 @@ print(f"{len(pen_train):,} training images")
 r"""
 ### Forgetting
 
-The obvious plan is to train on the new digits. Try it at two learning rates, and keep an eye
-on MNIST.
+The obvious plan is to train on the new digits. Try it at two learning rates, and measure the error
+rate on MNIST too.
 """
 
 
@@ -323,7 +329,7 @@ on MNIST.
 def both_errors(name, model):
     old = 1 - sd.accuracy(model, mnist_test)
     new = 1 - sd.accuracy(model, pen_validation)
-    print(f"{name:22} error: MNIST {old:.2%}, pen {new:5.2%}")
+    print(f"{name:22} error rate: MNIST {old:.2%}, pen {new:5.2%}")
     return old, new
 
 
@@ -336,10 +342,10 @@ new_only = {
 
 # %% [markdown]
 r"""
-The new digits are learned in one epoch, but at the higher rate the errors on MNIST grow
-{{ times_forgotten }}-fold. This is **forgetting**. The gradient serves only the loss that you
-give it, and nothing in that loss says that the old digits still matter. The lower rate is half a cure:
-it forgets less by learning less.
+The new digits are learned in one epoch, but at the higher learning rate the error rate on MNIST
+becomes {{ times_forgotten }} times as high. This is **catastrophic forgetting**. Training
+lowers only the loss that you give it, and nothing in that loss says that the old digits still
+matter. The lower learning rate forgets less, but it also learns less.
 
 ### The cure
 
@@ -349,8 +355,8 @@ shuffled together, the mean loss is
 $$L = (1 - \alpha)\,L_\text{old} + \alpha\,L_\text{new}, \qquad
 \alpha = \frac{n_\text{new}}{n_\text{old} + n_\text{new}}.$$
 
-A step that would harm the old digits now meets their gradient. Mixing the old data back in is
-called **replay**.
+Now a change that harms the old digits raises the loss, so the gradient opposes it. Mixing the old data
+back in is called **replay**, or **rehearsal**.
 """
 
 
@@ -366,7 +372,7 @@ seconds = time.perf_counter() - began
 replay = both_errors("old and new, lr 0.002", tuned)
 sd.save(tuned, "handwriting.safetensors")
 
-# %% alt="Error on the pen digits against error on MNIST. The starting network is at the top left. Training on new digits alone moves it part of the way down at the low rate, and far down and to the right at the high rate. Replay is in the bottom left corner, low on both."
+# %% alt="Error rate on the pen digits against error rate on MNIST. The starting network is at the top left. Training on new digits alone moves it part of the way down at the low learning rate, and far down and to the right at the high one. Replay is in the bottom left corner, low on both."
 plt.figure(figsize=(6, 3))
 trail = 100 * torch.tensor([before, *new_only.values()])
 plt.plot(*trail.T, "o-", label="new only")
@@ -375,15 +381,16 @@ for name, point in zip(["before", *new_only], trail, strict=True):
     plt.annotate(f"  {name}", point)
 plt.xlim(left=0)
 plt.ylim(bottom=0)
-plt.xlabel("error on MNIST (%)")
-plt.ylabel("error on pen digits (%)")
+plt.xlabel("error rate on MNIST (%)")
+plt.ylabel("error rate on pen digits (%)")
 plt.legend()
 plt.show()
 
 # %% [markdown]
 r"""
 Replay learns the new styles and keeps nearly all of the old. It may not keep quite all: one
-writer's 1 is another's 7, and no network can please both. Now the test digits, once.
+writer's 1 looks like another's 7, and no network can read both correctly. All our choices are made, so
+we can now measure on the test set.
 """
 
 # %%
@@ -477,10 +484,12 @@ save_file(
 
 # %% [markdown]
 r"""
-Apply this page's lesson to that {{ pen_after }} too. The pen test digits come from the same people as the
-training digits, and through the same redrawing, which even looks at the label. So it flatters:
-expect less on a stranger's photo. Nor is this model's MNIST score comparable with published
-ones: it has learned from other data, and we watched that score while settling the recipe.
+Like any accuracy, that {{ pen_after }} holds only for data like its test set. The pen test
+digits come from the same people as the training digits. They also went through the same
+redrawing, which uses the label to find the pen lifts. When the inputs carry information that
+would not be there in real use, that is **data leakage**. So expect less on a stranger's photo.
+Nor is this model's MNIST score comparable with published ones: it has learned from other data,
+and we looked at that score while we chose the recipe.
 
 This is the network behind [Draw a digit](../draw.md), and you can
 [download it](../models/handwriting.safetensors).
@@ -488,8 +497,8 @@ This is the network behind [Draw a digit](../draw.md), and you can
 ## Your own digits
 
 A few dozen digits are enough to start. Write each digit six times, take a photo of each, and
-put them in a folder with the label first in the name, as in `7-1.jpg`. So that this page runs as
-it stands, we fill a folder with pen digits.
+put them in a folder with the label first in the name, as in `7-1.jpg`. So that this page runs without
+your photos, we fill a folder with pen digits as stand-ins.
 """
 
 # %%
@@ -504,10 +513,11 @@ for digit in range(10):
 # %% [markdown]
 r"""
 [`sd.read_digit`][scratchdl.read_digit] [prepares a photo](../how-to/read-a-digit.py) as MNIST's
-digits were prepared. Keep a third of your digits out of training, to judge by.
+digits were prepared. Keep a third of your digits out of training, to test on.
 
 Forty digits among all of MNIST would give an $\alpha$ too small to matter. So repeat them, and
-replay only a part of MNIST. The distortion makes each repeat different.
+replay only a part of MNIST. Repeating rare examples is called **oversampling**. Data augmentation
+makes each repeat different.
 """
 
 # %%
@@ -544,20 +554,20 @@ quote(
 # %% [markdown]
 r"""
 Of the twenty digits kept out, it read {{ own_before }} before and reads {{ own_after }} now. **That
-shows neither a gain nor a loss.** Each digit is worth five points, so luck can move the count
-either way by more than the gain that we hope for. Twenty can show only a gross failure, and to
-measure a few points you need some hundreds.
+shows neither a gain nor a loss.** Each digit is worth five percentage points, so luck can move
+the count either way by more than the gain that we hope for. Twenty digits can show only a large
+failure. To measure a gain of a few points, you need some hundreds.
 
-Our stand-ins have such a check, the pen validation set, and there the error falls from
+For our stand-ins we do have that many, in the pen validation set. There the error rate falls from
 {{ few_before }} to {{ few_after }}. We began from `start` to show that gain. For your own
 digits, begin from `tuned`, and add some of `pen_train` to `mixed`.
 
 ## Exercises
 
-**1. Another mix of digits.** The styles can stay the same while the digits' shares change.
-Amounts of money begin with a 1 far more often than with a 9. Write
-`expected_accuracy(counts, shares)`, which takes a confusion matrix, with a row for each true
-class, and the share of each class in some new data. Check it with
+**1. Another mix of digits.** The styles can stay the same while the digits' shares change,
+which is called **label shift**. Amounts of money begin with a 1 far more often than with a 9.
+Write `expected_accuracy(counts, shares)`, which takes a confusion matrix, with a row for each
+true class, and the share of each class in some new data. Check it with
 [`check_expected_accuracy`][scratchdl.exercises.check_expected_accuracy].
 
 ??? tip "Hint"
@@ -592,8 +602,8 @@ Check it with [`check_when_sure`][scratchdl.exercises.check_when_sure].
     `P.max(dim=1)` gives the confidence and the answer. A boolean mask picks out the sure ones.
 
 ??? success "Solution"
-    A higher threshold buys accuracy with unanswered digits. Choose it on data like that
-    which the model will meet.
+    A higher threshold gives a higher accuracy, but leaves more digits unanswered. Choose it on
+    data like that which the model will meet.
 """
 
 
@@ -624,8 +634,8 @@ that penalty and its gradient for `W`, where `strength` is $\lambda$. Check it w
     Weight decay is the special case in which `W_start` is zero.
 
 ??? success "Solution"
-    Each weight is on a spring to its old value. That is cruder than replay, since it holds
-    back the weights that the old digits do not care about as firmly as the rest.
+    The penalty pulls each weight back towards its old value. That is cruder than replay, since it
+    holds every weight equally firmly, even those that do not matter for the old digits.
 """
 
 

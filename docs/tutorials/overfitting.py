@@ -2,14 +2,16 @@
 r"""
 # Overfitting
 
-Training lowers the loss on the examples that you have. You care about the ones that you
-do not have. Here you give a network too few images, and watch the two losses part:
+Training lowers the loss on the examples that you have. But what you want is
+**generalisation**: good answers on new examples. Here you give a network too few images,
+and watch its training loss and its validation loss move apart:
 
 {{ parting }}
 
 Then you build four remedies and measure each over several seeds: more data, weight
 decay, dropout and early stopping. The last three are kinds of **regularisation**, which
-is any change to training that is meant to help on new examples and not on the old.
+is any change to training that is meant to improve generalisation, even if the training
+loss gets worse.
 
 ## Make it happen
 
@@ -61,13 +63,15 @@ print(make_plain(seed=1))
 # %% [markdown]
 r"""
 The network is made of the [layers that you built](layers.py). It has about 80
-parameters for each image, which leaves plenty of room to learn every one by heart.
-Cross-entropy is the loss that `sd.Sequential` takes if you name none. Calling the model then
-gives probabilities, and `evaluate` gives the loss and those.
+parameters for each image. So its **capacity**, the variety of functions that it can fit,
+is large enough to memorise every image. Cross-entropy is the loss that `sd.Sequential` takes if
+you name none. Calling the model then gives probabilities, and `evaluate` gives both the loss
+and the probabilities.
 
 The loop is SGD with momentum and cosine decay. It is a Python generator: `yield` hands
-control back after each epoch, so that the caller can look at the model, or stop. A run's
-`length` is counted in epochs of these 1,000 images, so more data does not mean more steps.
+control back after each epoch, so that the caller can look at the model, or stop. The
+argument `length` sets the amount of training, in epochs of these 1,000 images. A larger data
+set gets fewer epochs, so that the number of steps stays the same.
 """
 
 
@@ -118,15 +122,16 @@ plt.show()
 # %% [markdown]
 r"""
 At first both losses fall, as the network learns what shirts and boots have in common.
-Then they part. What is left to learn is mostly true of these images alone, and learning
+Then they move apart, and the difference between them is the **generalisation gap**. What is
+left to learn is mostly true of these images alone, and learning
 it makes the validation loss worse. That is **overfitting**. If both losses stay high,
-the trouble is the opposite, **underfitting**, and the remedies below make it worse.
-[Watch the two losses part in the lab](../lab.md#overfitting).
+the trouble is the opposite, **underfitting**, and regularisation makes it worse.
+[Watch a network overfit in the lab](../lab.md#overfitting).
 
 But why does the validation loss rise while the accuracy does not fall? An answer costs
 $-\log p$, where $p$ is the probability given to the true class. If $p$ goes from 0.9 to
 0.99, that saves 0.1. If it goes from 0.1 to 0.01, that costs 2.3. So a network that
-only grows surer, and changes no answer, can lose far more on its mistakes than it gains
+only grows more confident, and changes no answer, can lose far more on its mistakes than it gains
 on the rest.
 """
 
@@ -142,12 +147,15 @@ print(f"mistakes make up {mistakes_share:.0%} of the loss")
 
 # %% [markdown]
 r"""
-The network is surer than it has a right to be. So we will judge each remedy twice: by
-the loss, which cares about that, and by the accuracy, which does not.
+An answer's **confidence** is the probability that the network gives it. A model is
+**calibrated** if, of its answers with 90% confidence, 90% are right, and likewise at every
+other level. This network is **overconfident**: its confidence is higher than its accuracy. So we
+will judge each remedy twice: by the loss, which punishes overconfidence, and by the
+accuracy, which does not.
 
 A **trial** is three runs. Their seeds change the starting weights and the order of the
-batches, but not the images. A difference smaller than the spread between seeds has
-shown nothing.
+batches, but not the images. If two remedies differ by less than the seeds of one trial do,
+the difference may be luck.
 """
 
 
@@ -177,9 +185,9 @@ trials = {"no remedy": trial()}
 r"""
 ## More data
 
-An accident of one image is easy to mistake for a rule. Among many images, the accidents
-disagree, and only the rules pay. Take eight times as many. The number of steps stays the
-same, so any gain comes from the data and not from extra work.
+With few images, a chance detail of one image can look like a rule for its class. With many
+images, chance details disagree, and only real rules lower the loss. Take eight times as many.
+The number of steps stays the same, so any gain comes from the data and not from extra work.
 """
 
 # %%
@@ -188,27 +196,28 @@ trials["more data"] = trial(data=many)
 
 # %% [markdown]
 r"""
-That helps on both counts. But new labelled data is often what you cannot get.
-[Distortion](from-94-to-99.py) imitates it, if you know which changes keep a label true.
+That improves both the loss and the accuracy. But often you cannot get more labelled data.
+[Data augmentation](from-94-to-99.py) imitates it, if you know which changes keep a label true.
 The other remedies work with the images that you have.
 
 ## Weight decay
 
 Once every training image is right, the loss can still be lowered: make the weights
-larger, and every answer grows surer. **Weight decay** charges for that. It adds a
-penalty to the loss, over every parameter $\theta$:
+larger, and every answer grows more confident. **Weight decay**, or **L2 regularisation**,
+puts a cost on large weights. It adds a **penalty** to the loss, summed over every parameter
+$\theta$. The hyperparameter $\lambda$ sets its strength:
 
 $$\tilde L = L + \frac{\lambda}{2} \sum \theta^2, \qquad
 \frac{\partial \tilde L}{\partial \theta} =
 \frac{\partial L}{\partial \theta} + \lambda \theta$$
 
-Put that gradient into a plain step of size $\eta$, and the name explains itself:
+Put that gradient into a plain SGD step with learning rate $\eta$, and you see the weights decay:
 
 $$\theta \leftarrow (1 - \eta \lambda)\,\theta -
 \eta\,\frac{\partial L}{\partial \theta}$$
 
 With $\eta = 0.1$ and $\lambda = 0.01$, each step shrinks every parameter by a
-thousandth. A weight stays large only if the data keeps pushing it back out. The penalty
+thousandth. A weight stays large only if the gradient of $L$ keeps restoring it. The penalty
 is for training alone, so it goes in `backprop`, and `measure` does not count it.
 """
 
@@ -237,7 +246,7 @@ print(decay_check)
 # %% [markdown]
 r"""
 How strong should it be? The training loss cannot say, as it always prefers no penalty.
-Try a range, and let the validation loss choose.
+Try several strengths, and keep the one with the lowest validation loss.
 """
 
 # %% alt="Two losses against the strength of weight decay. The training loss rises all the way. The validation loss makes a shallow U, and the two nearly meet at the strongest decay."
@@ -260,17 +269,19 @@ trials["weight decay"] = trial(make=with_decay(best_strength))
 
 # %% [markdown]
 r"""
-On the left the network overfits, and on the right it underfits. The curves are closest
-where the network is worst, so a small gap is not the goal. A low validation loss is.
+On the left the network overfits, and on the right it underfits. Statisticians call this
+the **bias-variance trade-off**: a freer model depends too much on which examples it happened to
+get (variance), and a more restricted one cannot fit the true rule (bias). The curves are closest
+where the network is worst. So aim for a low validation loss, and not for a small generalisation gap.
 
 ## Dropout
 
-A network can know one image by a few odd pixels, or by a few units that fire together.
+A network can recognise one image by a few odd pixels, or by a few units that are active together.
 **Dropout** (Srivastava and others, 2014) makes such clues unreliable. At each training
 step it sets a random share $p$ of a layer's inputs to zero.
 
 With $p = 1/2$, the row $(3, 1, 4, 2)$ might lose its middle entries. We double the
-survivors, which gives $(6, 0, 0, 4)$, so that each entry is right on average. In
+others, which gives $(6, 0, 0, 4)$, so that each entry keeps its value on average. In
 general, draw a **mask** $M$ of the shape of $X$. Each entry is 0 with probability $p$,
 and otherwise $1 / (1 - p)$:
 
@@ -278,16 +289,16 @@ $$A = X \odot M$$
 
 $$\operatorname{E}[M_{ij}] = p \cdot 0 + (1 - p) \cdot \frac{1}{1 - p} = 1$$
 
-So when the network is only answering, the layer can pass $X$ on unchanged. This is what
-`training` is for.
+So at inference, the layer can pass $X$ on unchanged. The argument `training` tells it which
+to do. Scaling during training, as we do here, is called **inverted dropout**.
 
-The way back looks hard, since the layer is random. But once the mask is drawn, it is a
+The backward pass looks hard, since the layer is random. But once the mask is drawn, it is a
 constant. $A_{ij}$ is $X_{ij}$ times the number $M_{ij}$, and that number is its slope:
 
 $$\frac{\partial L}{\partial X} = G \odot M$$
 
-A dropped entry had no part in the loss, and gets no gradient. It must be the very mask
-of the forward pass, so the mask is the cache.
+A dropped entry had no part in the loss, and gets no gradient. The backward pass must use the
+same mask as the forward pass, so the mask is the cache.
 """
 
 
@@ -315,9 +326,9 @@ print(dropout_check)
 
 # %% [markdown]
 r"""
-Finite differences would be nonsense if each nudge drew a new mask, so the check replays
-the same draws. Here is a training image, four of its thinned copies, and the mean of a
-thousand.
+Finite differences would be nonsense if each nudge drew a new mask, so the check uses
+the same mask each time. Here is a training image, four copies of it after dropout, and the
+mean of a thousand such copies.
 """
 
 # %% alt="A piece of clothing, then four copies with half of their pixels missing at random, then the mean of many copies, which looks like the original."
@@ -354,9 +365,9 @@ trials["dropout"] = trial(make=with_dropout(0.5))
 r"""
 ## Early stopping
 
-The first plot suggests the simplest remedy: stop where the validation loss is lowest.
-You only know that point once you have passed it, and the curve wobbles. So keep a copy
-of the best parameters so far. When some epochs in a row have not beaten it, stop and put
+The first plot suggests the simplest remedy, **early stopping**: stop where the validation loss
+is lowest. You only know that point once you have passed it, and the curve is noisy. So keep a
+copy of the best parameters so far. When some epochs in a row have not beaten it, stop and put
 the copy back. That number of epochs is the **patience**.
 
 The copy needs `clone`. Training changes parameters in place, so a list of the tensors
@@ -382,18 +393,18 @@ trials["early stopping"] = trial(stop=stop_early)
 
 # %% [markdown]
 r"""
-These losses flatter it a little. We picked the lowest of several noisy numbers, and some
-of its lowness is luck. The same goes for every setting that we chose, which is why the
-test set is kept apart.
+These losses are a little too good. We picked the lowest of several noisy numbers, and it is
+lowest partly by luck. The same is true of every hyperparameter that we choose on the
+validation set, which is why the test set is kept apart.
 
 ## A fair comparison
 
 Every remedy has lowered the validation loss. But all ran at a learning rate of 0.1, and
-we have given the plain network no setting to tune. So let each recipe choose its rate.
+we have tuned nothing for the plain network. So we now tune the learning rate of each recipe.
 
-A remedy's best setting depends on the rate: lower rates overfit less, and need less of a
-cure. So a setting chosen at one rate may lose at another, and we must try every pair. That
-is a **grid search**.
+A remedy's best setting depends on the learning rate: a lower one overfits less, and needs less
+regularisation. So a setting that is best at one learning rate may not be best at another. Trying
+every combination of the hyperparameters' values is called a **grid search**.
 """
 
 # %%
@@ -407,7 +418,7 @@ recipes = {
 
 
 def tune(name):
-    """The best setting and rate, and three seeds' models with them."""
+    """The best setting and learning rate, and three seeds' models."""
 
     def train(setting, lr, seed):
         return run(seed, lr=lr, **recipes[name][setting])
@@ -415,7 +426,7 @@ def tune(name):
     pairs = product(recipes[name], (0.01, 0.03, 0.1))
     tried = {pair: train(*pair, seed=1) for pair in pairs}
     best = min(tried, key=lambda k: measure(tried[k], validation_set)[0])
-    print("{:14} {:5} at rate {}".format(name, *best))
+    print("{:14} {:5} at lr {}".format(name, *best))
     return best, [tried[best], train(*best, seed=2), train(*best, seed=3)]
 
 
@@ -427,7 +438,7 @@ r"""
 Every choice is now made, so we can open the test set.
 """
 
-# %% alt="Test loss and accuracy for five recipes, with a dot for each seed. More data is far ahead on both. At the rate 0.1 the plain network has much the worst loss. At their best settings, it and the three regularisers are close together."
+# %% alt="Test loss and accuracy for five recipes, with a dot for each seed. More data is far ahead on both. At the learning rate 0.1 the plain network has much the worst loss. At their best settings, it and the three regularisers are close together."
 _, panels = plt.subplots(1, 2, sharey=True, figsize=(6, 3))
 for row, (name, (_, best_models)) in enumerate(tuned.items()):
     for models, style, shift in (
@@ -441,7 +452,7 @@ panels[0].set_yticks(range(len(tuned)), list(tuned))
 panels[0].set(xlabel="test loss", ylim=(len(tuned) - 0.5, -0.5))
 panels[1].set(xlabel="test accuracy (%)")
 plt.figlegend(
-    ["rate 0.1", "best settings"], loc="outside upper center", ncols=2
+    ["lr 0.1", "best settings"], loc="outside upper center", ncols=2
 )
 plt.show()
 
@@ -470,7 +481,7 @@ for name, ((setting, rate), models) in tuned.items():
             f"{max(accuracies) - min(accuracies):.1f}",
         ]
     )
-table(["Recipe", "Rate", "Loss", "Accuracy", "Spread"], rows)
+table(["Recipe", "Learning rate", "Loss", "Accuracy", "Range"], rows)
 run_details("seeds 1, 2 and 3", seconds)
 
 first_loss = {
@@ -507,29 +518,30 @@ for name in others:
 
 # %% [markdown]
 r"""
-The table gives means at the best settings, and the spread is the highest accuracy less the
-lowest. We chose by the loss, which need not be the best choice for accuracy.
+The table gives the means of three seeds at the best settings. The range is the highest accuracy
+minus the lowest. We chose by the loss, which need not be the best choice for accuracy.
 
-**In a run this short, only more data clearly wins**, and a rate beyond those we tried might
-widen its lead. The plain network chose a lower rate, and that
-alone closed nearly all of its gap. Short steps that fade to nothing leave the weights
-small and the answers modest, so they are a kind of early stopping in disguise.
+**In a run this short, only more data clearly wins.** The plain network did best at a lower
+learning rate, and that alone made it nearly as good as the regularised ones. Small steps that
+decay to zero leave the weights small and the confidence low, much as early stopping does.
 
-Were the three regularisers useless, then? They made a badly chosen rate nearly harmless to the
-loss, which is worth much when you cannot afford a search. But what they cured was the
-overconfidence: at either rate, none brings even two more right answers in a hundred.
+Were the three regularisers useless, then? With them, a badly chosen learning rate did little harm
+to the loss, which is useful when you cannot afford a search. But what they cured was the
+overconfidence. At 0.1 or at its best learning rate, none of them adds even two percentage points
+of accuracy.
 
 ## A longer run
 
 Dropout slows learning down, so 40 epochs may be too few for it. Give it 200, with $p = 1/2$ and
-a rate of 0.03, both chosen beforehand on the validation set. The plain network gets as long, at
-that rate and at a tenth of it. These runs are slow, so each has one seed.
+a learning rate of 0.03. Both were chosen on the validation set, in earlier runs that this page does
+not repeat. The plain network also gets 200 epochs, at that learning rate and at a tenth of it. These
+runs are slow, so each has one seed.
 """
 
 # %%
 longer = {
-    "plain, rate 0.003": run(1, lr=0.003, length=200),
-    "plain, rate 0.03": run(1, lr=0.03, length=200),
+    "plain, lr 0.003": run(1, lr=0.003, length=200),
+    "plain, lr 0.03": run(1, lr=0.03, length=200),
     "dropout": run(1, with_dropout(0.5), lr=0.03, length=200),
 }
 for name, model in longer.items():
@@ -550,19 +562,20 @@ quote(long_dropout=f"{long_dropout:.1f}%", best_plain=f"{best_plain:.1f}%")
 # %% [markdown]
 r"""
 **Given time, dropout brings more right answers.** It reaches {{ long_dropout }}, where the tuned plain network gets
-{{ best_plain }} at best, at either length. That one soon has every image right, and then has little
-left to learn. Under dropout no image looks the same twice, so more epochs still teach something.
-The gain is small beside that of more data.
+{{ best_plain }} at best, in 40 epochs or in 200. The plain network soon has every image right,
+and then has little left to learn. Under dropout no image looks the same twice, so more epochs
+still teach something. The gain is small beside that of more data.
 
-This is one small network on one data set. What carries over is the method: before you believe
-a gain or a loss, tune the plain model as hard as the clever one, search their settings together,
-and try a longer run.
+This is one small network on one data set. The lesson to keep is the method. Before you believe
+that a technique helps or harms, tune the baseline as carefully as the new model, search their
+hyperparameters together, and try a longer run.
 
 ## The same run with the package
 
 Weight decay is an argument of [`sd.SGD`][scratchdl.SGD], dropout is
 [`sd.layers.Dropout`][scratchdl.layers.Dropout], and early stopping is the `patience` of
-[`sd.train`][scratchdl.train]. Here are all three at once, both ways.
+[`sd.train`][scratchdl.train]. Here are all three at once, first with your code and then with
+the package's.
 """
 
 # %%
@@ -606,8 +619,8 @@ expect(sd.check_gradients(ours, *few[:8]), "the gradients are right together")
 r"""
 ## Exercises
 
-**1. A different penalty.** The **L1 penalty** charges `strength` times the size of each
-weight, and not its square. Write `l1_penalty(W, strength)`, which returns the penalty
+**1. A different penalty.** **L1 regularisation** adds `strength` times the absolute value of each
+weight to the loss, in place of its square. Write `l1_penalty(W, strength)`, which returns the penalty
 and its gradient. Check it with
 [`check_l1_penalty`][scratchdl.exercises.check_l1_penalty]. Which penalty pulls harder
 on a weight that is nearly zero?
@@ -617,7 +630,8 @@ on a weight that is nearly zero?
 
 ??? success "Solution"
     The gradient is $\lambda \operatorname{sign}(W)$. Weight decay's pull fades as a weight
-    shrinks, but this one does not, so it presses unneeded weights right down to zero.
+    shrinks, but this one does not, so it pushes unneeded weights all the way to zero. Weights
+    that are mostly zero are called **sparse**.
 """
 
 
@@ -631,17 +645,17 @@ print(sd.exercises.check_l1_penalty(l1_penalty))
 # %% [markdown]
 r"""
 **2. A limit in place of a penalty.** Under **max-norm**, a unit's weights are free until
-their length, the square root of their sum of squares, passes a limit. After each step,
-any that are too long are scaled back to it. Write `max_norm(W, limit)`, which returns
+their norm, the square root of their sum of squares, passes a limit. After each step, any
+unit's weights that are over the limit are scaled down to it. Write `max_norm(W, limit)`, which returns
 the new `(units, d)` weights and changes no input. Check it with
 [`check_max_norm`][scratchdl.exercises.check_max_norm].
 
 ??? tip "Hint"
     Find one factor for each row, of shape `(units, 1)`. It is never more than 1, and a
-    row of zeros must survive it.
+    row of zeros must not cause a division by zero.
 
 ??? success "Solution"
-    Divide by the length or by the limit, whichever is larger, and multiply by the limit.
+    Divide by the norm or by the limit, whichever is larger, and multiply by the limit.
     There is no gradient to derive, because the loss has not changed.
 """
 
@@ -692,8 +706,8 @@ rule to find. Guess the training and validation accuracy, then train the plain n
     Make an `sd.Dataset` with labels from `torch.randint`, and give it to `run` as `data`.
 
 ??? success "Solution"
-    It learns all of the labels by heart, or very nearly, and is at chance on new images. So a high
-    training accuracy is no evidence that a network has found a rule.
+    It memorises all or nearly all of the labels, and on new images it does no better than
+    guessing. So a high training accuracy is no evidence that a network will generalise.
 """
 
 # %% tags=["solution"]

@@ -12,14 +12,14 @@ on one curve, so there is nothing in these tools that you have not already built
 {{ curves }}
 
 Each swap is marked at every fourth step, so that the markers do not hide one another.
-Then the convolutional network gets the same treatment.
+Then we compare the convolutional network with PyTorch's in the same way.
 
 ## Everything by hand
 
 We use the ReLU network with cross-entropy and momentum from
-[From 94% to 99%](from-94-to-99.py), small and on few images, since we want to compare
-and not to win. For runs to match, they need the same starting weights and the same
-batches, so we fix both now.
+[From 94% to 99%](from-94-to-99.py), but small and on few images, since we want to compare
+runs and do not need a high accuracy. For runs to match, they need the same starting weights and
+the same batches, so we fix both now.
 """
 
 # %%
@@ -96,7 +96,7 @@ print(f"the loss goes from {by_hand[0]:.6f} to {by_hand[-1]:.6f}")
 
 # %% [markdown]
 r"""
-We will hold each new run against that one.
+We will compare each new run with that one.
 """
 
 # %%
@@ -116,7 +116,7 @@ r"""
 Every PyTorch tensor can act as your `Node`. Once a leaf is marked with
 `requires_grad_()`, each result computed from it remembers its inputs and their rules,
 in its `grad_fn`. `loss.backward()` is your `backward(loss)`, and the four gradient lines
-become one. Two new duties come with it:
+become one. There are two new things to remember:
 
 - `backward()` adds each share to `.grad` as yours did, but does not start from zero.
   So clear the last step's gradients first.
@@ -143,14 +143,14 @@ compare("autograd", losses)
 
 # %% [markdown]
 r"""
-What gap there is comes from doing the same sums in another order, and rounding.
+Any gap comes from rounding, since autograd does the same sums in another order.
 
 ## Swap the tensors for a module
 
-An `nn.Module` is an object that holds parameters and a forward pass. `nn.Linear(d, h)`
-holds a weight of shape `(h, d)` and a bias, and computes $X W^\top + b$.
-`nn.Sequential` chains modules. A new layer draws its own random weights, so we copy
-ours over them.
+A **module**, of the class `nn.Module`, is an object that holds parameters and a forward pass.
+`nn.Linear(d, h)` holds a weight of shape `(h, d)` and a bias, and computes $X W^\top + b$.
+`nn.Sequential` chains modules. A new layer draws its own random weights, so we copy ours over
+them.
 """
 
 
@@ -171,7 +171,7 @@ for name, parameter in make_module().named_parameters():
 # %% [markdown]
 r"""
 The module ends in logits, with no softmax. `nn.CrossEntropyLoss` is our `loss_of`: it
-takes logits, and does the safe logarithm of softmax itself.
+takes logits, and computes the logarithm of softmax itself, in a numerically stable way.
 """
 
 # %%
@@ -193,7 +193,7 @@ r"""
 ## Swap the update for an optimizer
 
 An **optimizer** holds the parameters, the settings and the velocities. Its `step()` is
-our `update`. What is left is the loop that you will meet in nearly all PyTorch code.
+our `update`. What is left is the **training loop** that you will meet in nearly all PyTorch code.
 """
 
 
@@ -218,7 +218,8 @@ r"""
 
 Our batches are slices of one tensor. Data that is too large for memory must be read as
 it is needed, and PyTorch splits that job in two. A **data set** returns one example
-for an index, and a `DataLoader` asks it for examples and stacks them into batches.
+for an index, and a **data loader**, of the class `DataLoader`, asks it for examples and stacks
+them into batches.
 
 torchvision's `ImageFolder` is a data set for image files with a folder for each class.
 We write our digits out in that way. `ToTensor` turns each file's bytes back into
@@ -243,8 +244,9 @@ print(len(files), "examples of shape", tuple(image.shape))
 
 # %% [markdown]
 r"""
-You would normally write `DataLoader(files, batch_size=50, shuffle=True)`. To get our
-very batches, we put the files back in their first order and give the loader the rows.
+You would normally write `DataLoader(files, batch_size=50, shuffle=True)`. To get exactly the
+same batches as before, we put the files back in their original order, and tell the loader which
+examples go in each batch.
 """
 
 # %%
@@ -277,7 +279,7 @@ plt.show()
 r"""
 ## The convolutional network
 
-The layers of [Convolutions](convolutions.py) have twins in `torch.nn` too, with the same
+The layers of [Convolutions](convolutions.py) are in `torch.nn` too, with the same
 arguments. Only batch norm has a name for each kind of input: `BatchNorm1d` for rows and
 `BatchNorm2d` for images. Here is that network without its hidden linear layer. The comments give the shape of one image on its way through.
 """
@@ -307,8 +309,8 @@ r"""
 hand-written layers. So we can train the two side by side: one with autograd and
 PyTorch's AdamW, and the other with the backward passes and the AdamW that you derived.
 
-We use 64-bit floats. In 32 bits, rounding now and then changes which pixel wins a pooling
-window, and over a longer run two right programs can drift apart.
+We use 64-bit floats. In 32 bits, rounding can change which pixel is the largest in a pooling
+window, and then two correct programs get different gradients.
 """
 
 # %%
@@ -337,12 +339,12 @@ for step, (batch, y) in enumerate(batches[:10], 1):
 r"""
 ### Training mode and evaluation mode
 
-Batch norm and dropout act differently in training. Our layers are told which it is at
-each call. A module remembers it instead: `train()` and `eval()` set its mode, and a new
-module starts in training mode.
+Batch norm and dropout act differently in training and at inference. Our layers are told which it is at
+each call. A module remembers it instead: `train()` puts it in **training mode**, and `eval()` in
+**evaluation mode**. A new module starts in training mode.
 
-[`sd.to_torch`][scratchdl.to_torch] copies the other way. Here it gives us a spare module
-on which to forget `eval()`.
+[`sd.to_torch`][scratchdl.to_torch] copies the other way. Here it gives us a second module,
+which we leave in training mode, to see what happens if you forget `eval()`.
 """
 
 # %%
@@ -361,10 +363,11 @@ expect(mode_gaps["train()"] > 0.1, "but not in training mode")
 
 # %% [markdown]
 r"""
-In evaluation mode the two agree, so their running means match too. In training mode
-there is no error, only other answers: each image's now depends on the rest of its batch,
-and the call has changed the running means. `torch.no_grad()` does not help, for it only
-stops the recording. To test a module, use both.
+In evaluation mode the two agree, so their running statistics match too. In training mode
+you get no error message, only different answers. Each image's answer now depends on the rest of
+its batch, and the call has changed the running statistics. `torch.no_grad()` does not help,
+because it only stops autograd from recording. To test a module, use both `eval()` and
+`torch.no_grad()`.
 
 ## The same run with the package
 
@@ -400,7 +403,8 @@ run_details("seed 1", time.perf_counter() - began)
 r"""
 ## Exercises
 
-The last three have checkers. Here PyTorch's ready-made parts are the point, so use any that you like.
+The last three have checkers. These exercises are about PyTorch's ready-made parts, so use any
+that you like.
 
 **1. Forget to clear.** With a new module, compute the loss of one batch and call
 `backward()`. Do both again, with no `zero_grad()` between. Predict how the gradient changes, then
@@ -431,7 +435,7 @@ r"""
 
 ??? success "Solution"
     The right class then gets $e / (e + 9)$, and the loss is $\log(1 + 9/e)$. A loss that
-    stalls a little above 1.46 with ten classes is the mark of this bug.
+    stalls a little above 1.46 with ten classes is a sign of this bug.
 """
 
 # %% tags=["solution"]
@@ -445,10 +449,10 @@ expect(floor <= min(doubled) < doubled[0], "it learns, down to a floor")
 
 # %% [markdown]
 r"""
-**3. A batch too large for memory.** That `backward()` adds to `.grad` has a use: a large batch can go
+**3. A batch too large for memory.** Because `backward()` adds to `.grad`, a large batch can go
 through in pieces. Write `accumulate(module, batches)`, for a list of `(X, y)` of different sizes. It
 leaves in each parameter's `.grad` the gradient of the mean cross-entropy over all the examples, whatever
-was there before. Go back after each piece, and take no step. Check it with
+was there before. Call `backward()` after each piece, and take no step. Check it with
 [`check_accumulation`][scratchdl.exercises.check_accumulation].
 
 ??? tip "Hint"
@@ -456,8 +460,8 @@ was there before. Go back after each piece, and take no step. Check it with
 
 ??? success "Solution"
     It is 3, and not 4: each piece counts by its share of the examples. `backward()` frees a piece's
-    graph, so only one is in memory at a time. This is **gradient accumulation**. Batch norm would
-    notice the difference, since it sees only its own piece.
+    graph, so only one is in memory at a time. This is **gradient accumulation**. With batch norm the
+    result would differ from that of one large batch, since each piece is normalised by itself.
 """
 
 
@@ -482,7 +486,7 @@ its parameters' `.grad` as they were. Check it with
 
 ??? tip "Hint"
     `module.training` holds the mode, and `torch.autograd.grad(number, [X])` returns gradients without
-    storing any. Which one number has every example's gradient in its own?
+    storing any. Find a single number whose gradient for `X` holds the answer for every example.
 
 ??? success "Solution"
     The sum of the labels' logits. In evaluation mode an example moves only its own logits, so one
@@ -514,8 +518,9 @@ Which parameters get a gradient at the first step?
     `parameters()` does not look inside a plain Python list. It does look inside an `nn.ModuleList`.
 
 ??? success "Solution"
-    Only the gates. A block's gradient has its gate as a factor, so it learns once that has opened. With
-    a plain list the stack would still run, and its loss would still fall, but no block would ever learn.
+    Only the gates. A block's gradient has its gate as a factor, so it learns once the gate is
+    no longer 0. With a plain list the stack would still run, and its loss would still fall, but
+    no block would ever learn.
 """
 
 
