@@ -54,6 +54,9 @@ def on_post_build(config: MkDocsConfig) -> None:
         terms = _terms.get(section["location"], [])
         section["defines"] = [f"{term} {_variants(term)}" for term in terms]
     path.write_text(json.dumps(index, separators=(",", ":")), encoding="utf-8")
+    # From a disk the theme's script stops without this, though search is off there.
+    empty = json.dumps(index | {"docs": []})
+    path.with_suffix(".js").write_text(f"var __index = {empty};", encoding="utf-8")
 
 
 def _variants(text: str) -> str:

@@ -96,6 +96,20 @@ def test_from_a_disk_links_work_and_the_page_says_how_to_serve_it(tab, site, url
     expect(notice).to_be_hidden()
 
 
+def test_from_a_disk_the_themes_controls_work(tab, site):
+    errors = []
+    tab.on("pageerror", lambda error: errors.append(error))
+    tab.set_viewport_size({"width": 1280, "height": 400})
+    tab.goto((site / "index.html").as_uri(), wait_until="networkidle")
+    tab.get_by_title("Switch to the dark theme").click()
+    expect(tab.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
+    tab.locator(".tabbed-labels").get_by_text("Windows").click()
+    expect(tab.get_by_text("py -m venv")).to_be_visible()
+    menu = tab.locator(".md-sidebar--primary .md-sidebar__scrollwrap")
+    assert menu.evaluate("menu => { menu.scrollBy(0, 50); return menu.scrollTop; }")
+    assert not errors
+
+
 def test_from_a_disk_a_download_button_says_where_its_file_is(tab, site):
     tab.goto(address := (site / "tutorials/mlp/index.html").as_uri())
     for kind, name in ("notebook", "mlp.ipynb"), ("script", "mlp.py"):
