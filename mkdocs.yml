@@ -94,7 +94,7 @@ theme:
       toggle: { icon: material/weather-sunny, name: Switch to the light theme }
 extra_css: [assets/site.css]
 # Not modules, which a browser refuses to load from a disk.
-extra_javascript: [assets/site/disk.js, assets/site/fit.js, assets/site/menu.js]
+extra_javascript: [assets/site/disk.js, assets/site/fit.js, assets/site/keys.js, assets/site/menu.js]
 
 markdown_extensions:
   - admonition

@@ -38,6 +38,14 @@ FOCUS = """() => {
     isInArticle: Boolean(element.closest("article")),
   };
 }"""
+NOTE_LEAVING = """() => {
+  window.leftFor = [];
+  navigation.onnavigate = (event) => {
+    if (event.destination.sameDocument) return;
+    leftFor.push(event.destination.url);
+    event.preventDefault();
+  };
+}"""
 NO_TRANSITIONS = "*, ::before, ::after { transition: none !important; }"
 
 
@@ -83,6 +91,18 @@ def test_the_theme_follows_the_readers_setting(page, scheme, theme):
     page.emulate_media(color_scheme=scheme)
     page.goto("./")
     expect(page.locator("body")).to_have_attribute("data-md-color-scheme", theme)
+
+
+@pytest.mark.parametrize("name", ["lab/", "draw/", "write/", "tutorials/mlp/"])
+def test_typing_outside_a_field_neither_turns_the_page_nor_searches(page, name):
+    page.goto(f"./{name}")
+    page.evaluate(NOTE_LEAVING)
+    search = page.get_by_role("textbox", name="Search")
+    page.keyboard.type("once upon a time, far west.")
+    assert page.evaluate("leftFor") == []
+    expect(search).not_to_be_focused()
+    page.keyboard.type("/pins")
+    expect(search).to_have_value("pins")
 
 
 def press(page, key):
