@@ -24,6 +24,9 @@ $Y = (1, 0)$. In the picture, each value has its gradient under it, in orange.
 
 <link rel="stylesheet" href="{assets}/stepper.css">
 <div id="worked" class="stepper" markdown>
+<p class="no-controls" data-search-exclude>This example's controls have not loaded, so
+all its steps are shown at once. Check your connection and that JavaScript is on, and
+reload.</p>
 <div class="diagram">{diagram}</div>
 
 {stages}

@@ -138,6 +138,38 @@ def test_a_refused_number_leaves_the_one_before_it(page, stepper, name, typed):
     assert float(field.input_value()) == given[name]
 
 
+def test_after_back_the_sums_use_the_numbers_in_the_fields(page, stepper):
+    given = given_on(page) | {"W1_11": 2.5}
+    stepper.get_by_text("Change the numbers").click()
+    stepper.locator("[name=W1_11]").fill("2.5")
+    stepper.get_by_role("slider").fill("7")
+    page.goto("about:blank")
+    page.go_back()
+    expect(stepper.locator("[name=W1_11]")).to_have_value("2.5")
+    expect(stepper).to_contain_text("7 of 31")
+    assert_right(stepper.evaluate(EVERY_STEP), given)
+
+
+def test_a_script_that_is_missing_cut_short_or_hangs_is_reported(browser, url, site):
+    whole = (site / "assets/stepper/page.js").read_text(encoding="utf-8")
+    with browser.new_context(base_url=url) as context:
+        page, held = context.new_page(), []
+        notice = page.get_by_text("controls have not loaded")
+        page.route("**/stepper/page.js", lambda route: held.append(route))
+        for reply, works in (
+            ({"status": 404}, False),
+            ({"body": whole[:-20]}, False),
+            ({"body": whole.rpartition("\n\n")[0]}, False),  # which raises no error
+            ({"body": whole}, True),
+        ):
+            with page.expect_request("**/stepper/page.js"):
+                page.goto(PAGE, wait_until="commit")
+            expect(notice).to_be_visible()
+            held.pop().fulfill(content_type="text/javascript", **reply)
+            page.wait_for_load_state()
+            expect(notice).to_be_visible(visible=not works)
+
+
 def test_the_keyboard_goes_round_and_print_gets_the_static_version(page, stepper):
     def lit(kind):
         parts = stepper.locator(f"g.{kind}").all()

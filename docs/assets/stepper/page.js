@@ -120,6 +120,14 @@ next.classList.add("md-button--primary");
 slider.oninput = () => go(slider.valueAsNumber - 1);
 nudged.append(...PARAMETERS.map((name) => new Option(symbol(name), name)));
 nudged.onchange = showNudge;
+restart(original);
+// After Back, a browser puts the reader's numbers in the controls again, with no event on them.
+addEventListener("pageshow", () => {
+  position = slider.valueAsNumber - 1;
+  readFields();
+  settle();
+});
+// Last, so that a script that is cut short leaves the static example and its notice.
 worked.before(
   make(
     "div",
@@ -147,4 +155,3 @@ worked.before(
     ),
   ),
 );
-restart(original);
