@@ -1,6 +1,7 @@
 """The page that writes: its numbers against the package's, and its controls."""
 
 import json
+import re
 
 import pytest
 import torch
@@ -192,7 +193,7 @@ def test_the_keyboard_does_everything(desk):
     keys, status = desk.keyboard, desk.locator("#status")
     desk.focus("#prompt")
     keys.press("ControlOrMeta+a")
-    keys.type("pins, and")  # outside a field, p, n and s are the theme's shortcuts
+    keys.type("pins, and")
     assert text_of(desk) == "pins, and"
     keys.press("Tab")
     keys.press("ArrowRight")
@@ -255,6 +256,34 @@ def test_the_prompt_stays_text_and_letters_outside_the_alphabet_are_named(
         assert text_of(page) == "ab"
     page.fill("#prompt", "ab")
     expect(page.locator("#unknown")).to_be_empty()
+
+
+@pytest.mark.parametrize(
+    ("marks", "read", "left_out"),
+    [("'\"", "'a' \"b\"", ""), ("'’", "'a’ b", "201C 201D")],
+)
+def test_a_curly_quotation_mark_that_the_model_lacks_is_read_as_straight(
+    page, tmp_path, marks, read, left_out
+):
+    model = odd_gpt(6, 2, 1, 40, layers.ReLU())
+    model.classes = [*ODD_ALPHABET[:-2], *marks]
+    open_with(page, model, tmp_path)
+    page.fill("#prompt", "‘a’ “b”")
+    assert text_of(page) == read
+    assert re.findall(r"U\+(\w+)", page.text_content("#unknown")) == left_out.split()
+
+
+def test_after_back_it_reads_the_controls_as_the_browser_refills_them(desk):
+    desk.fill("#prompt", "my own")
+    desk.fill("#temperature", "0.2")
+    desk.goto("about:blank")
+    held = []
+    desk.route("**/site/menu.js", lambda route: held.append(route))
+    desk.go_back(wait_until="commit")
+    expect(desk.locator("#write")).to_be_enabled()  # before the page has loaded
+    held[0].continue_()
+    expect(desk.locator("#text")).to_have_text("my own")
+    expect(desk.locator("#temperature-shown")).to_have_text("0.2")
 
 
 def test_a_phone_shows_large_controls_the_newest_text_and_the_bars_at_once(phone):

@@ -3,6 +3,16 @@
 const MOST_NAMED = 5;
 /** @type {Record<string, string>} */
 const NAMES = { " ": "a space", "\n": "a new line", "\t": "a tab" };
+/** @type {Record<string, string>} */
+const STRAIGHT = { "‘": "'", "’": "'", "“": '"', "”": '"' };
+
+/**
+ * A phone's keyboard curls quotation marks, which a model may know only straight.
+ * @param {string} letter
+ * @param {string[]} alphabet
+ */
+export const straightened = (letter, alphabet) =>
+  !alphabet.includes(letter) && alphabet.includes(STRAIGHT[letter]) ? STRAIGHT[letter] : letter;
 
 /** @param {string} text */
 export const visible = (text) => text.replaceAll(" ", "·").replaceAll("\n", "¶");

@@ -1,7 +1,7 @@
 // The page's controls and messages.
 
 import { find, say } from "../dom.js";
-import { listed, nameOf } from "./letters.js";
+import { listed, nameOf, straightened } from "./letters.js";
 import { clearPictures, showPictures } from "./pictures.js";
 import { Writer } from "./writer.js";
 
@@ -54,7 +54,7 @@ function render(writer, alphabet) {
 function offerWriting(worker, { alphabet, context }) {
   const writer = new Writer(worker, context, () => render(writer, alphabet));
   const readPrompt = () => {
-    const letters = [...prompt.value];
+    const letters = [...prompt.value].map((letter) => straightened(letter, alphabet));
     const unknown = [...new Set(letters)].filter((letter) => !alphabet.includes(letter));
     show("unknown", unknown.length ? `Not in its alphabet, so left out: ${listed(unknown)}.` : "");
     writer.startFrom(letters.map((letter) => alphabet.indexOf(letter)).filter((id) => id >= 0));
@@ -66,8 +66,13 @@ function offerWriting(worker, { alphabet, context }) {
     writer.temperature = slider.valueAsNumber;
     render(writer, alphabet);
   };
-  writer.temperature = slider.valueAsNumber;
-  readPrompt();
+  const readControls = () => {
+    writer.temperature = slider.valueAsNumber;
+    if (!writer.written.length) readPrompt();
+  };
+  readControls();
+  // After Back, a browser refills the controls once the page has loaded, with no event on them.
+  addEventListener("pageshow", readControls);
 }
 
 const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
