@@ -58,7 +58,7 @@ def test_one_press_trains_the_default_digit_network_past_92_percent(full_data, p
     assert number(page, "accuracy") > 92
     expect(page.locator("#lab-counts")).to_contain_text("10,000 images")
     expect(page.locator("#lab-diagnosis")).to_be_empty()
-    for part in ("train", "accuracy", "answers"):
+    for part in ("train", "accuracy", "steps", "answers"):
         expect(page.locator(f"#lab-{part}")).to_be_in_viewport(ratio=1)
 
 
@@ -153,6 +153,34 @@ def test_on_a_phone_training_brings_the_result_into_view(page, button, data):
     expect(picture).to_be_in_viewport(ratio=1)
     bar = page.locator(".lab-bar").bounding_box()
     assert page.locator("#lab-accuracy").bounding_box()["y"] >= bar["y"] + bar["height"]
+
+
+@pytest.mark.parametrize("way", ["reload", "go_back"])
+def test_on_a_phone_coming_back_to_the_lab_shows_it(page, way):
+    page.set_viewport_size({"width": 360, "height": 640})
+    open_lab(page, "data=xor")
+    page.get_by_label("Learning rate").evaluate("menu => menu.scrollIntoView()")
+    expect(page.locator("#lab-plane")).not_to_be_in_viewport()
+    if way == "go_back":
+        page.goto("about:blank")
+    getattr(page, way)()
+    wait_for(page, "Untrained")
+    expect(page.locator("#lab-train")).to_be_in_viewport(ratio=1)
+
+
+def test_the_python_panel_never_shows_the_script_of_other_settings(page):
+    held = []
+    page.context.route("**/moons.*", lambda route: held.append(route))
+    open_lab(page, "data=xor")
+    page.click("#lab-copy")
+    script = page.locator("#lab-python")
+    expect(script).to_be_visible()
+    with page.context.expect_event("request", lambda request: "moons." in request.url):
+        page.get_by_label("Data", exact=True).select_option("moons")
+    expect(script).to_be_hidden()
+    held[0].continue_()
+    expect(script).to_be_visible()
+    expect(script).to_contain_text('make_points("moons"')
 
 
 def test_a_bad_address_is_explained_and_stays_text(page):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import pytest
 import torch
@@ -156,3 +157,33 @@ def test_a_preset_fails_as_it_says_and_its_remedy_works(full_data, lab, preset):
 )
 def test_a_diagnosis_names_the_setting_at_fault(lab, address, words):
     assert words in lab.evaluate(RUN_TO_THE_END, f"{address}&epochs=5")[0]
+
+
+@pytest.mark.parametrize(
+    ("address", "words", "remedy"),
+    [
+        (
+            "data=mnist&examples=1000&activation=sigmoid&loss=squared_error"
+            "&optimizer=sgd&lr=10",
+            "Saturated: long steps .* a tenth of the learning rate",
+            "lr=1",
+        ),
+        (
+            "depth=1&width=2&lr=0.03&epochs=20",
+            "Near chance.* larger",
+            "width=16&depth=2",
+        ),
+        (
+            "data=xor&examples=10&depth=4&width=2"
+            "&scale=3&optimizer=sgd&lr=0.3&epochs=20",
+            "Near chance.* more examples",
+            "examples=400",
+        ),
+    ],
+)
+def test_a_run_whose_loss_falls_but_ends_near_chance_says_what_to_try(
+    lab, address, words, remedy
+):
+    said, accuracy, _ = lab.evaluate(RUN_TO_THE_END, address)
+    assert re.match(words, said)
+    assert lab.evaluate(RUN_TO_THE_END, f"{address}&{remedy}")[1] > accuracy + 0.2

@@ -3,12 +3,14 @@
 /** @import { Measures } from "./measure.js" */
 /** @import { Settings } from "./settings.js" */
 
-/** @typedef {Pick<Measures, "epoch" | "trainLoss" | "heldOutLoss" | "layers">} Moment */
+/** @typedef {Pick<Measures, "epoch" | "trainLoss" | "heldOutLoss" | "layers" | "saturated">} Moment */
 
 const WILD_LOSS = 10; // a blind guess among ten classes costs 2.3
 
 /** @param {Moment} moment */
 const hasDeadLayer = ({ layers }) => layers.some(({ dead }) => dead > 0.75);
+/** @param {Moment} moment */
+const isSaturated = ({ saturated }) => saturated > 0.25;
 
 /**
  * @param {Settings} settings
@@ -41,8 +43,9 @@ export function diagnose({ scale, depth, data, loss, activation, dropout }, now,
       : "Training pushed it there. Lower the learning rate, or try more units.";
     return `Dead units: most of a layer is flat for every example, so it passes back almost no gradient. ${scale > 3 ? "Lower the starting scale." : early}`;
   }
-  if (scale > 3 && loss === "squared_error" && now.accuracy < 0.6) {
-    return "Saturated: large weights put the outputs where the sigmoid is flat, so even a bad mistake gets almost no gradient. Try cross-entropy, or a lower starting scale.";
+  if (loss === "squared_error" && (isSaturated(now) || (scale > 3 && now.accuracy < 0.6))) {
+    const beganSo = scale > 3 || isSaturated(history[0]);
+    return `Saturated: ${beganSo ? "large weights" : "long steps"} put the outputs where the sigmoid is flat, so even a bad mistake gets almost no gradient. Try ${beganSo ? "cross-entropy, or a lower starting scale" : "a tenth of the learning rate"}.`;
   }
   if (isStuck && depth > 2 && first.gradient < last.gradient / 100) {
     return "Vanishing gradient: it shrinks at each layer on its way back, and the first gets under a hundredth of the last's. Try ReLU at a starting scale of 1, or fewer layers.";
@@ -57,6 +60,10 @@ export function diagnose({ scale, depth, data, loss, activation, dropout }, now,
   }
   if (start > WILD_LOSS && now.accuracy < 0.8) {
     return "A wild start: large weights made the first answers sure and wrong, and training has not undone that. Lower the starting scale.";
+  }
+  if (!isStuck && now.accuracy < now.chance + 0.15) {
+    const isMemorised = now.heldOutLoss > 1.25 * now.trainLoss;
+    return `Near chance: the loss fell, but the accuracy is close to a blind guess's ${100 * now.chance}%. Try ${isMemorised ? "more examples" : "more epochs, another learning rate or a larger network"}.`;
   }
   if (!isStuck || now.accuracy > 0.9) return "";
   const leapt = history.some((m, i) => i && m.trainLoss > 1.25 * history[i - 1].trainLoss);

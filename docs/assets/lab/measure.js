@@ -22,7 +22,7 @@ const FLAT = 0.01;
 export function measure(run) {
   const { model, data, settings } = run;
   const probe = slice(data.train, 0, PROBE);
-  const { loss: trainLoss, layers } = examine(model, probe);
+  const { loss: trainLoss, layers, saturated } = examine(model, probe);
   const [heldOutLoss] = model.loss.forward(model.forward(data.heldOut.X)[0], data.heldOut.labels);
   const answers = answersTo(model, data.test);
   const wrong = answers.filter(({ answer, label }) => answer !== label);
@@ -36,7 +36,9 @@ export function measure(run) {
     trainLoss,
     heldOutLoss,
     layers,
+    saturated,
     accuracy: 1 - wrong.length / answers.length,
+    chance: 1 / data.classes.length,
     firstLayer: { weight, bias },
     firstAnswers: answers.slice(0, 25).map(shown),
     mistakes: wrong
@@ -48,7 +50,8 @@ export function measure(run) {
 }
 
 /**
- * The loss, and each layer's gradient size and share of units that pass no gradient.
+ * The loss, each layer's gradient size and share of units that pass no gradient, and the share
+ * of examples whose right output is so low that a sigmoid is flat there.
  * @param {Sequential} model
  * @param {Examples} examples
  */
@@ -67,7 +70,9 @@ function examine(model, { X, labels }) {
     for (let i = 0; i < A.length; i++) if (next.slope(A[i]) >= FLAT) isDead[i % units] = 0;
     return [{ gradient, dead: isDead.reduce((a, b) => a + b) / units }];
   });
-  return { loss, layers };
+  const outputs = model.loss.output(logits);
+  const saturated = labels.filter((label, i) => row(outputs, i)[label] < FLAT).length;
+  return { loss, layers, saturated: saturated / labels.length };
 }
 
 /**

@@ -101,7 +101,8 @@ function note(to, measures) {
   // Numbers that overflowed make no pictures, so those of the look before stay.
   const scores = { steps, epoch, ended, diverged, trainLoss, heldOutLoss };
   to.measures = diverged ? { ...to.measures, ...scores } : measures;
-  to.history.push({ epoch, trainLoss, heldOutLoss, layers: measures.layers });
+  const { layers, saturated } = measures;
+  to.history.push({ epoch, trainLoss, heldOutLoss, layers, saturated });
 }
 
 /** @param {string} status What to say unless the run has ended. */
@@ -189,4 +190,8 @@ presets.onchange = () => {
 
 find("#lab-loading", Element).remove();
 lab.hidden = false;
+// A browser restores the reader's place before the lab is there, and so would land in the guide.
+new IntersectionObserver((changes) => {
+  history.scrollRestoration = changes.at(-1)?.isIntersecting ? "manual" : "auto";
+}).observe(lab);
 followAddress(open);
