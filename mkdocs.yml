@@ -36,10 +36,13 @@ nav:
       - Save and load: how-to/save-and-load.py
       - Run for a long time: how-to/long-runs.py
       - Train on your own data: how-to/your-own-data.py
+      - Classify texts and forecast a series: how-to/sequences.py
+      - Freeze a body and train a new head: how-to/fine-tuning.py
       - Work offline or behind a proxy: how-to/work-offline.py
   - Reference:
       - Overview: reference/index.md
       - One step through the source: reference/one-step.md
+      - Glossary: glossary.md
       - Notation: reference/notation.md
       - Data: reference/data.md
       - Text: reference/text.md

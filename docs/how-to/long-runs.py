@@ -1,9 +1,9 @@
 # %% [markdown]
 r"""
-# Run for a long time
+# Run for a long time, and resume training
 
 A run of an hour should survive a closed laptop. Give [`sd.train`][scratchdl.train] a
-`checkpoint`, and it saves the whole run there after each epoch, and on Ctrl-C. Run the
+`checkpoint`, and it saves the whole run there after each epoch, and on Ctrl-C or SIGTERM. Run the
 same script again, and it goes on from where it stopped.
 
 ## Set the run up
@@ -13,7 +13,7 @@ things that long runs usually have:
 
 - **Groups of parameters.** Weight decay belongs on the matrices, so the biases go in a
   group that has none.
-- **Clipping.** `clip=1.0` shortens any gradient that is longer than 1, so that one odd
+- **Clipping.** `clip=1.0` scales down any gradient whose norm is above 1, so that one odd
   batch cannot undo the run.
 """
 
@@ -108,8 +108,8 @@ After a crash or a power cut, you lose only the epoch that was under way.
 ## Change a setting
 
 A checkpoint belongs to one run. With another model, other data or other settings, it
-is refused and left as it is. Give each run a path of its own. The file cannot see your
-code, so after you edit a layer or a loss of your own, delete it.
+is refused and left as it is. Give each run a path of its own. It also keeps the
+loss on one batch, and so notices an edit to a layer or a loss of your own.
 """
 
 # %%
@@ -120,6 +120,10 @@ except ValueError as error:
 
 # %% [markdown]
 r"""
+A checkpoint replaces a model's weights only if they are the run's own, from its start or
+its last save. So running a notebook's cell again cannot wipe what the model has learned
+since. A model with no seed starts from other weights each time, and needs `resume=True`.
+
 A checkpoint is no model file. When the run has finished,
 [save the model](save-and-load.py) with `sd.save`. The reference says
 [what a checkpoint holds](../reference/training.md#checkpoints).

@@ -44,7 +44,7 @@ r"""
 
 A model file holds no optimizer, so make a new one; any momentum starts again from zero.
 To go on exactly where a run stopped, use a [checkpoint](long-runs.py). A save replaces
-the file in one step, so stopping the program midway leaves the last good copy.
+an older model in one step, so stopping the program midway leaves the last good copy.
 """
 
 # %%

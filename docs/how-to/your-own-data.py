@@ -12,7 +12,8 @@ your own, skip that cell and change the paths.
 | [A table of pixels, as on Kaggle](#a-table-of-pixels) | [`sd.load_csv`][scratchdl.load_csv] |
 | [A table of measurements](#a-table-of-measurements) | The same |
 | [A table with words or gaps](#a-table-with-words-or-gaps) | pandas, then [`sd.Dataset`][scratchdl.Dataset] |
-| [Arrays, a DataFrame, or a torchvision or Hugging Face data set](../reference/data.md#what-a-data-set-is-made-from) | [`sd.Dataset`][scratchdl.Dataset] |
+| Arrays, tensors or a DataFrame | [`sd.Dataset(inputs, labels)`][scratchdl.Dataset] |
+| [A dict, or a torchvision or Hugging Face data set](#other-containers) | One line, then `sd.Dataset` |
 
 All four train in the same way. This function measures the model on held-out examples after
 each epoch, stops when that no longer improves, and keeps the best.
@@ -86,7 +87,7 @@ plt.show()
 # %% [markdown]
 r"""
 Start the model with [`Standardize`][scratchdl.layers.Standardize]. It measures the
-training set's mean and spread once, and then centres every input in the same way. Without it,
+training set's mean and standard deviation once, and then centres every input in the same way. Without it,
 a pale background makes all the inputs large and positive, and one step can switch a ReLU
 unit off for every picture. Being a layer, it is saved with the model.
 """
@@ -149,7 +150,7 @@ for name, data in (("train", digits), ("test", unseen)):
 # %% [markdown]
 r"""
 `shape` folds each row back into a picture. Pixels from 0 to 255 are divided by 255, and
-those from 0 to 1 are kept. For any other range you get an error that says which `scale` to give.
+those from 0 to 1 are kept. For any other range you get an error that asks for a `scale`.
 """
 
 # %%
@@ -368,6 +369,53 @@ expect(alone.equal(answers[:1]), "one new row gets the same answer alone")
 
 # %% [markdown]
 r"""
+## Other containers
+
+`sd.Dataset` takes the inputs and the labels apart, and never looks for them. One line opens each of the
+usual containers. These stand-ins all hold the same six pictures.
+"""
+
+# %%
+import torch
+
+pixels = (255 * digits.images[:6, 0]).round().byte().numpy()  # (6, 28, 28)
+numbers = digits.labels[:6].numpy()
+
+# A pair, as from Keras.
+pair = pixels, numbers
+from_pair = sd.Dataset(*pair)
+
+# A dict of arrays, as from np.load or scikit-learn.
+arrays = {"data": pixels, "target": numbers}
+from_dict = sd.Dataset(arrays["data"], arrays["target"])
+
+# A torch data set, such as torchvision's, or a Subset of one.
+examples = torch.utils.data.TensorDataset(*map(torch.tensor, pair))
+from_torch = sd.Dataset(*zip(*examples, strict=True))
+
+# Rows that are dicts, as Hugging Face's are.
+rows = [
+    {"image": Image.fromarray(x), "label": y}
+    for x, y in zip(*pair, strict=True)
+]
+from_rows = sd.Dataset(
+    *zip(*((r["image"], r["label"]) for r in rows), strict=True)
+)
+print(from_rows)
+
+# %% tags=["build"]
+for opened in (from_pair, from_dict, from_torch, from_rows):
+    expect(opened.images.equal(digits.images[:6]), "the same pictures")
+    expect(opened.labels.equal(digits.labels[:6]), "the same labels")
+
+# %% [markdown]
+r"""
+To keep the class names, add `classes=`: torchvision has them in `examples.classes`, and Hugging Face in
+`rows.features["label"].names`. For a part of an `sd.Dataset`, use
+[`take`][scratchdl.Dataset.take] in place of a `Subset`. Two of torchvision's sets need care.
+`ImageFolder` ignores a photo's orientation, so use `sd.load_folder`. EMNIST stores its pictures transposed,
+so turn them with `data.images = data.images.mT`.
+
 ## When the data is too large
 
 A data set is held in memory, at four bytes a value. One that would not fit is refused with its

@@ -2,6 +2,7 @@
 
 import builtins
 import copy
+import importlib
 import json
 import re
 import typing
@@ -14,6 +15,7 @@ from tests.site.project import REFERENCE, python, read
 # The overview says whose these are.
 OTHER_LIBRARIES = {"Tensor", "NDArray", "Image", "Figure", "Axes"}
 RUN_EACH = """
+import importlib
 import json, sys
 for name, program in json.load(open("programs.json", encoding="utf-8")):
     exec(compile(program, name, "exec"), {"__name__": "__main__"})
@@ -37,9 +39,15 @@ def entries(site):
 
 
 def test_every_public_name_has_an_entry_with_an_example_and_its_source(entries):
-    for module in (sd, sd.layers, sd.plots, sd.exercises):
+    for path in (
+        "scratchdl",
+        "scratchdl.layers",
+        "scratchdl.plots",
+        "scratchdl.exercises",
+    ):
+        module = importlib.import_module(path)
         for name in set(module.__all__) - {"layers", "plots", "exercises"}:
-            text = entries[f"{module.__name__}.{name}"].get_text()
+            text = entries[f"{path}.{name}"].get_text()
             # A checker's source holds the answer to its exercise.
             shows_source = module is not sd.exercises and name != "STYLE"
             assert ">>>" in text and ("Source code in" in text) == shows_source, name
