@@ -62,7 +62,8 @@ def state(thing: object) -> dict[str, Any]:
 
     A tensor that is tied is there once, under the first path that leads to it.
     """
-    found, seen = {}, set()
+    found: dict[str, Any] = {}
+    seen = set()
     for path, part in walk(thing):
         if isinstance(part, Tensor | torch.Generator) and id(part) not in seen:
             found[path] = part

@@ -15,7 +15,9 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    container: python:3.11-bookworm # Debian, for its browsers; the Python of .ci/constraints.txt
+    container:
+      image: python:3.11-bookworm # Debian, for its browsers
+      options: --privileged # the marker's sandbox needs namespaces of its own
     timeout-minutes: 120
     env:
       REPO_URL: ${{ github.server_url }}/${{ github.repository }}

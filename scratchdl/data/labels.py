@@ -102,7 +102,7 @@ def renumbered(
         labels != IGNORED, IGNORED
     )
     if (is_unknown := new == -1).any():
-        unknown = [own[i] for i in labels[is_unknown].unique().tolist()]
+        unknown = [own[i] for i in sorted(set(labels[is_unknown].tolist()))]
         raise ValueError(
             f"The data has {listed(unknown)}, but the known classes are "
             f"{listed(known)}. Leave those examples out with data.take(rows) or, if "

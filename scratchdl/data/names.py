@@ -55,6 +55,7 @@ def id_columns(names: Sequence[Any]) -> list[Any]:
 def split_table(table: Any, wanted: Any) -> tuple[Any, Any, list[str] | None]:
     """The inputs, the answers and the IDs. `wanted` is a column, a list, or None."""
     names = list(table.columns)
+    chosen: Any
     if isinstance(wanted, list):
         taken = chosen = [find_column(names, name) for name in wanted]
     else:

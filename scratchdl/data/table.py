@@ -96,15 +96,16 @@ def load_csv(
         parts = _parts(path, layout, options)
         wanted = labels if targets is None else targets
         inputs, columns, answers, ids = _split(parts, numerals, wanted, ignore)
+        values = None
         if targets is not None:
-            targets = numerals.read(answers if answers.ndim > 1 else answers.to_frame())
-            targets = targets.reshape(answers.shape)
+            cells = answers if answers.ndim > 1 else answers.to_frame()
+            values = numerals.read(cells).reshape(answers.shape)
         elif answers is not None:
             labels = _as_labels(answers, classes)
         numerals.check_no_doubt()
         if shape is not None:
             inputs, columns = _as_pictures(inputs, shape, columns, scale), []
-        data = Dataset(inputs, labels, classes, targets=targets, scale=scale)
+        data = Dataset(inputs, labels, classes, targets=values, scale=scale)
     except UnicodeError:
         raise ValueError(
             f'{path} is not text in UTF-8. Save it as "CSV UTF-8", or name its '
@@ -144,7 +145,6 @@ def _parts(path: Path, layout: Layout, given: dict[str, Any]) -> Iterator[Any]:
 
     options = {"keep_default_na": False, "index_col": False}  # NA may be a class
     options |= {name: value for name, value in given.items() if name not in OURS}
-    options["dtype"] = object
     # pandas drops a surplus cell in silence if it is on the first line of a part.
     names = layout.names + [SPARE] * (given.get("usecols") is None)
     rows = None if given.get("skipfooter") else max(1, CELLS_AT_ONCE // len(names))
@@ -163,7 +163,7 @@ def _parts(path: Path, layout: Layout, given: dict[str, Any]) -> Iterator[Any]:
                 skiprows=layout.is_skipped,
                 skip_blank_lines=False,
                 chunksize=rows,
-                **options,
+                **options | {"dtype": object},
             )
             for table in stack.enter_context(read) if rows else [read]:
                 table.index = pd.RangeIndex(first, first + len(table), name=unit)

@@ -1,7 +1,7 @@
 """What `train` was given, and the checks of it before the first step."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,7 +64,7 @@ def prepare(model: Any, plan: Plan) -> None:
             X, y = translate(train_set.images[:2], train_set.targets)
             # A transform may change the size, and trying it would use up random draws.
             has_transform = getattr(plan.batches, "transform", None) is not None
-            with suppress(Exception if has_transform else ()):
+            with suppress(Exception) if has_transform else nullcontext():
                 _rehearse(model, X, y)
             cautions.warn_if_tiny(y, plan.optimizer)
         for held_out in (plan.test_set, plan.validation_set):
