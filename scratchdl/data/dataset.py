@@ -157,7 +157,7 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
             return
         if other.is_text:
             raise TypeError(
-                "Give the alphabet to the text: sd.Text(text, classes=...)."
+                "Give the vocabulary to the text: sd.Text(text, classes=...)."
             )
         labels = other.targets
         if own := names_of(other):

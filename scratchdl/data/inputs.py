@@ -120,11 +120,12 @@ def _from_table(table: Any) -> NDArray[Any]:
 def not_a_number(table: Any, row: int, column: int) -> str:
     cell, name = table.iat[row, column], table.columns[column]
     found = f"{cell!r:.40}" if isinstance(cell, str) and cell else "no finite value"
+    is_words = all(str(other)[:1].isalpha() for other in table.iloc[:9, column])
     return (
-        f"Expected a number at {place_of(table, row, name)}, but found {found}. If "
-        f"that column holds the classes, give labels={name!r}. Otherwise mend the "
-        "cell, or leave the column out, as load_csv's ignore= does. For words and "
-        f"gaps, use pandas' get_dummies, dropna and fillna, as in {HOW_TO}."
+        f"Expected a number at {place_of(table, row, name)}, but found {found}. "
+        + f"If that column holds the classes, give labels={name!r}. " * is_words
+        + "Mend the cell, or leave the column out, as load_csv's ignore= does. For "
+        f"words and gaps, use pandas' get_dummies, dropna and fillna, as in {HOW_TO}."
     )
 
 
