@@ -65,6 +65,11 @@ def count_correct(outputs: Tensor, labels: Tensor) -> int:
     """
     outputs, labels = as_tensor(outputs, "outputs"), as_tensor(labels, "labels")
     check_one_label_each(outputs, labels)
+    if outputs.shape[-1] == 1:
+        raise ValueError(
+            "One output is always the highest. For a yes or a no, use sd.accuracy, or "
+            "((outputs[:, 0] > 0.5) == labels).sum()."
+        )
     highest, answers = outputs.max(dim=-1)
     return int(((answers == labels) & ~highest.isnan()).sum())
 

@@ -111,6 +111,16 @@ def test_accuracy_and_predict_follow_binary_cross_entropy(outputs, tmp_path):
         (lambda: sd.CrossEntropy().forward(LOGITS, 2 * SOFT), "binary_cross_entropy"),
         (lambda: sd.CrossEntropy().forward(LOGITS, PADDED - 1), "out of range"),
         (lambda: sd.CrossEntropy(weight=[1, 2]).forward(LOGITS, LABELS), "2 class"),
+        (lambda: sd.count_correct(X[:, :1], torch.zeros(200).long()), "One output"),
+        (
+            lambda: fit(
+                sd.Sequential(
+                    layers.Linear(4, 4), layers.Sigmoid(), loss=sd.BinaryCrossEntropy()
+                ),
+                (X, X),
+            ),
+            "last activation",
+        ),
         (lambda: sd.CrossEntropy(weight=1 / torch.zeros(2)), "clamp"),
         (lambda: sd.BinaryCrossEntropy().forward(LOGITS, LABELS), "one output for"),
         (lambda: sd.BinaryCrossEntropy().forward(LOGITS, 9 * SOFT), "1 for yes"),

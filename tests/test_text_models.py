@@ -39,6 +39,8 @@ def test_labels_that_were_replaced_are_the_ones_trained_on():
     data = sd.Text("abcabcabc", context=4)
     data.labels = torch.full_like(data.labels, -100)
     assert (next(iter(sd.Batches(data, 2, shuffle=True)))[1] == -100).all()
+    with pytest.raises(ValueError, match="would lose them"):
+        data.to("cpu")
 
 
 def test_lines_as_long_as_the_windows_are_written_back():

@@ -124,4 +124,7 @@ expect(sd.accuracy(thawed, new_test) > 0.8, "the thawed model still works")
 # %% [markdown]
 r"""
 [`sd.save`][scratchdl.save] stores either model, and a frozen layer stays frozen when it is loaded.
+
+Layers that you take out of a model do not know how its data was read. So for a table, keep the columns
+in their old order. For a text, give it the old vocabulary: `sd.Text(text, classes=trained.classes)`.
 """

@@ -57,6 +57,11 @@ class AutogradModel(HasSchema):
         *,
         loss: Callable[[Tensor, Tensor], Tensor] = cross_entropy,
     ) -> None:
+        if not callable(loss):
+            raise TypeError(
+                f"loss must be a function of the outputs and the labels. For {loss}, "
+                "give lambda Z, y: loss.forward(Z, y)[0]."
+            )
         self.function, self._loss = function, loss
         self._parameters: list[Tensor]
         if parameters is not None:

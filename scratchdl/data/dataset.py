@@ -76,6 +76,7 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
     ids: list[str] | None = None
     given_scale: float | None = None  # the argument, where `scale` is the outcome
     has_names = False  # its default, a number for each class, names nothing
+    has_numerals = False  # its labels were numbers in a file, so may be names too
     is_text = False  # then the inputs count through `classes` too
     _real_targets: Tensor | None = None
 

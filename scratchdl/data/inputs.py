@@ -35,7 +35,7 @@ def to_floats(given: Any, scale: float | None) -> tuple[Tensor, float]:
     if are_bytes(given, array):
         array, scale = channels_first(array), 255 if scale is None else scale
     elif scale is None:
-        check_is_small(array)
+        _check_is_small(array)
         scale = 1
     check_positive("scale", scale)
     if not is_shared:
@@ -90,7 +90,7 @@ def check_finite(array: NDArray[Any], what: str) -> None:
         )
 
 
-def check_is_small(values: NDArray[Any] | Tensor) -> None:
+def _check_is_small(values: NDArray[Any]) -> None:
     lowest, highest = float(values.min()), float(values.max())
     if max(-lowest, highest) > LARGEST_UNSCALED:
         raise ValueError(

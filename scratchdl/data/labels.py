@@ -50,6 +50,10 @@ def to_labels(given: Any, names: list[str] | None) -> tuple[Tensor, list[str] | 
         array = array[:, 0]
     if array.dtype.kind not in "biuf" and array.ndim == 1 and not _are_numbers(array):
         array, names = _from_text(array, names, given)
+    if array.dtype.kind == "U":
+        raise ValueError(
+            "Labels at each position must be integers. Give their names as classes=."
+        )
     array = to_numbers(array, "labels").astype(np.float64)
     if is_one_hot(array):
         array = array.argmax(1)
@@ -57,7 +61,8 @@ def to_labels(given: Any, names: list[str] | None) -> tuple[Tensor, list[str] | 
         raise ValueError(
             f"Labels of shape {array.shape} are neither class indices, shape (n,), "
             "nor one-hot rows with exactly one 1 each. Give one class for each "
-            "example, or targets= for real values."
+            "example, or targets= for real values. For several labels at once, use "
+            'targets= with loss="binary_cross_entropy".'
         )
     for is_bad, fault in (
         (~np.isfinite(array), "is missing (NaN or infinite). Drop that example"),

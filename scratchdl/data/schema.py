@@ -13,7 +13,6 @@ from scratchdl._util import listed
 from scratchdl.data.dataset import Dataset, are_numbers, names_of, source_of
 from scratchdl.data.inputs import (
     are_bytes,
-    check_is_small,
     to_floats,
     to_numbers,
     to_tokens,
@@ -35,8 +34,8 @@ class Schema:
         scale: The `scale=` that the training set was given.
         context: For tokens, the most that a training sequence has held.
         real_targets: Whether the model was taught real values, and not labels.
-        needs_no_scale: Whether the training set was made with no `scale=`: of
-            pictures, or of small numbers.
+        needs_no_scale: Whether the training set was made with no `scale=`.
+        pictures: Whether that was because it came as `uint8`.
         batch_size: The most examples that training has taken at once.
 
     Examples:
@@ -54,6 +53,7 @@ class Schema:
     context: int | None = None
     real_targets: bool = False
     needs_no_scale: bool = False
+    pictures: bool = False
     batch_size: int | None = None
 
     def read(self, inputs: Any) -> Tensor:
@@ -76,13 +76,15 @@ class Schema:
         if self.context is not None:
             return to_tokens(inputs)
         self._refuse_other_units(inputs)
-        return to_floats(inputs, self.scale)[0]
+        X = to_floats(inputs, self.scale)[0]
+        self._refuse_raw_pixels(X)
+        return X
 
     def translation(self, data: Any) -> Translation:
         """What brings the data's tensors to the model's columns and class numbers."""
         source = source_of(data)
         read_inputs = self._input_translation(source)
-        own, known = names_of(source) or [], self.classes or []
+        own, known = self._names_in(source), self.classes or []
         numbers = self._class_numbers(source)
 
         def translate(X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
@@ -102,7 +104,8 @@ class Schema:
         new = replace(new, columns=self.columns or source.columns)
         if source.images.is_floating_point() and not self._takes_floats:
             scale = source.given_scale
-            new = replace(new, scale=scale, needs_no_scale=scale is None)
+            pictures = scale is None and source.scale == 255
+            new = replace(new, scale=scale, needs_no_scale=not scale, pictures=pictures)
         new = new.after_batch(source.images, source.targets)
         return replace(new, batch_size=self.batch_size)
 
@@ -119,14 +122,15 @@ class Schema:
 
     @classmethod
     def from_file(cls, classes: list[str] | None, stored: dict[str, Any]) -> Self:
-        is_dim = stored.get("sign") == "dim"  # the model files' word for needs_no_scale
+        is_dim = stored.get("sign") == "dim"  # the model files' word for pictures
         return cls(
             classes=classes,
             columns=stored.get("columns"),
             scale=None if is_dim else stored.get("scale"),
             context=stored.get("length"),
             real_targets=stored.get("has_real_targets", False),
-            needs_no_scale=is_dim,
+            needs_no_scale=is_dim or stored.get("needs_no_scale", False),
+            pictures=is_dim,
             batch_size=stored.get("batch_size"),
         )
 
@@ -134,7 +138,8 @@ class Schema:
         stored = {
             "columns": self.columns,
             "scale": self.scale,
-            "sign": self.needs_no_scale and "dim",
+            "sign": self.pictures and "dim",
+            "needs_no_scale": self.needs_no_scale,
             "has_real_targets": self.real_targets,
             "length": self.context,
             "batch_size": self.batch_size,
@@ -175,9 +180,16 @@ class Schema:
             )
         return found
 
+    def _names_in(self, source: Any) -> list[str]:
+        """A file's 0 and 1 are names to a model that knows -1, 0 and 1 as names."""
+        has_numerals = any(name.isdecimal() for name in self.classes or [])
+        if has_numerals and getattr(source, "has_numerals", False):
+            return list(source.classes)
+        return names_of(source) or []
+
     def _class_numbers(self, source: Any) -> Tensor | None:
         """For each of its classes, the model's number or -1. None if they are equal."""
-        own, known = names_of(source), self.classes
+        own, known = self._names_in(source), self.classes
         if not own or not known or own == list(known[: len(own)]):
             return None
         if getattr(source, "is_text", False):
@@ -190,17 +202,17 @@ class Schema:
 
     def _classes_after(self, source: Any) -> list[str] | None:
         """A model keeps its classes if they include the data's, or else takes those."""
-        own, known = names_of(source), self.classes
-        if not known or (not own and are_numbers(known)):
-            counted = (
-                getattr(source, "classes", []) if isinstance(source, Dataset) else []
+        own, known = names_of(source), self.classes or []
+        if own is None:  # bare labels, which can only add to other bare numbers
+            counted = source.classes if isinstance(source, Dataset) else []
+            return (
+                list(max(known, counted, key=len) if are_numbers(known) else known)
+                or None
             )
-            return list(own or max(known or [], counted, key=len)) or None
-        if not own or getattr(source, "is_text", False):
+        if known and getattr(source, "is_text", False):
             return known
-        if are_numbers(known) and self._class_numbers(source) is None:
-            return max(own, known, key=len)
-        return known if min(positions(own, known)) >= 0 else own
+        is_first_naming = are_numbers(known) and not set(own) <= set(known)
+        return own if is_first_naming or min(positions(own, known)) < 0 else known
 
     def _check_scale(self, data: Dataset) -> None:
         if not self._takes_floats or not data.images.is_floating_point():
@@ -213,8 +225,16 @@ class Schema:
                 "take a part of one with data.take(rows). To train on in other units, "
                 "first set model.schema = sd.Schema()."
             )
-        if self.needs_no_scale and data.given_scale == 1 and not data.images.is_meta:
-            check_is_small(data.images)
+        if data.scale == 1 and not data.images.is_meta:
+            self._refuse_raw_pixels(data.images)
+
+    def _refuse_raw_pixels(self, X: Tensor) -> None:
+        if self.pictures and X.numel() and X.min() >= 0 and X.max() > 1.5:
+            raise ValueError(
+                f"The model was trained on pictures from 0 to 1, but these reach "
+                f"{X.max():g}. Give them as uint8, or as an sd.Dataset with scale=255. "
+                "A float tensor is taken as it is."
+            )
 
     def _refuse_other_units(self, inputs: Any) -> None:
         """The two cases in which dividing by `scale` is very likely a mistake."""

@@ -114,6 +114,7 @@ def load_csv(
         ) from None
     except (ValueError, EOFError, csv.Error) as error:
         raise ValueError(f"{path}: {str(error).strip()}") from None
+    data.has_numerals = hasattr(data, "labels") and not data.has_names
     data.ids, data.columns = ids, columns if columns and layout.is_named else None
     return data
 

@@ -142,12 +142,15 @@ class Text(Dataset):
     def shuffled(self, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
         """Every possible window, and for each of ours one that starts within it."""
         (n, context), (*_, order) = self.images.shape, super().shuffled(generator)
-        if self.labels.data_ptr() != self._ids[1:].data_ptr():  # they were replaced
+        if self._has_other_labels():
             return self.images, self.labels, order
         windows = self._ids.unfold(0, context + 1, 1)
         shifts = torch.randint(context, (n,), generator=generator, device="cpu")
         starts = (order * context + shifts) % len(windows)
         return windows[:, :-1], windows[:, 1:], starts
+
+    def _has_other_labels(self) -> bool:
+        return self.labels.data_ptr() != self._ids[1:].data_ptr()
 
     def _hold(self, ids: Tensor, context: int) -> None:
         n = (len(ids) - 1) // context
@@ -156,6 +159,11 @@ class Text(Dataset):
         self.labels = ids[1 : n * context + 1].view(n, context)
 
     def _with(self, change: Callable[[Tensor], Tensor]) -> Self:
+        if self._has_other_labels():
+            raise ValueError(
+                "This text's labels were replaced, and a copy would lose them. Use "
+                "sd.Dataset(text.images, text.labels, text.classes)."
+            )
         other = copy.copy(self)
         other._hold(change(self._ids), self.images.shape[1])
         return other

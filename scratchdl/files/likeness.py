@@ -11,10 +11,8 @@ from scratchdl.files.run import SavedRun
 from scratchdl.state import readable
 
 ABSENT = "absent"
-SCHEMA = (
-    "model._reading",
-    "model.classes",
-)  # it follows from the data, and is not compared
+SCHEMA = "model._reading", "model.classes"
+NAMES = "model._reading.columns.", "model.classes."  # of the schema, only these count
 
 
 def another_run(saved: SavedRun, live: Moment) -> str | None:
@@ -26,7 +24,8 @@ def another_run(saved: SavedRun, live: Moment) -> str | None:
     start, now = saved.start.entries, saved.now.entries
     for path in start | live.entries:
         was, left, new = (_label(m, path) for m in (start, now, live.entries))
-        if path.startswith(SCHEMA) or new in (was, left) or was != left:
+        is_compared = path.startswith(NAMES) or not path.startswith(SCHEMA)
+        if not is_compared or new in (was, left) or was != left:
             continue
         # Another release of a library may add a plain attribute, or drop one.
         if ABSENT not in (was, new) or _is_tensor(

@@ -40,13 +40,9 @@ class Chain(Layer):
         sums: dict[Tensor, Tensor] = {}
         for layer, (cache, shape) in zip(self.layers[::-1], caches[::-1], strict=True):
             parameters = layer.parameters()
-            for reused in filter(sums.__contains__, parameters):
-                reused.grad = None  # so that this use cannot overwrite the sum
+            _make_room(parameters, sums)
             G = layer.backward(G, cache)
-            for p in parameters:
-                if p.grad is not None:
-                    sums[p] = sums[p] + p.grad if p in sums else p.grad
-                p.grad = sums.get(p)
+            _add_up(parameters, sums)
             guards.check_input_gradient(G, layer, shape)
         return G
 
@@ -57,3 +53,16 @@ class Chain(Layer):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.layers))})"
+
+
+def _make_room(parameters: list[Tensor], sums: dict[Tensor, Tensor]) -> None:
+    """So that another use of a parameter cannot write into the sum so far."""
+    for reused in filter(sums.__contains__, parameters):
+        reused.grad = None
+
+
+def _add_up(parameters: list[Tensor], sums: dict[Tensor, Tensor]) -> None:
+    for p in parameters:
+        if p.grad is not None:
+            sums[p] = sums[p] + p.grad if p in sums else p.grad
+        p.grad = sums.get(p)

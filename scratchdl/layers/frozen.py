@@ -27,16 +27,24 @@ class Frozen(Layer):
     _not_learned = ("layer",)
 
     def __init__(self, layer: Layer) -> None:
+        if isinstance(layer, list | tuple):
+            raise TypeError(
+                "Frozen takes one layer. Join them: sd.Sequential(*layers)."
+            )
         check_layers("Frozen", [layer])
         self.layer = layer
 
     def forward(self, X: Tensor, *, training: bool) -> tuple[Tensor, Any]:
+        for parameter in self.layer.parameters() if training else []:
+            parameter.grad = (
+                None  # an optimizer that still holds it would apply an old one
+            )
         return self.layer.forward(X, training=False)
 
     def backward(self, G: Tensor, cache: Any) -> Tensor:
         before = [(parameter, parameter.grad) for parameter in self.layer.parameters()]
         grad_X = self.layer.backward(G, cache)
-        for parameter, grad in before:  # so that no optimizer finds a gradient of ours
+        for parameter, grad in before:  # None, unless it is tied to a layer that learns
             parameter.grad = grad
         return grad_X
 

@@ -99,9 +99,8 @@ class Network(HasSchema):
 
     def evaluate(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The loss and the outputs outside training, with no gradients set."""
-        logits, criterion = self.logits(images), self._criterion()
-        result = criterion.forward(logits, lined_up(logits, as_tensor(labels)))
-        return loss_and_delta(result, criterion, logits)[0], criterion.output(logits)
+        logits = self.logits(images)
+        return self._loss_and_delta(logits, labels)[0], self._criterion().output(logits)
 
     def to(self, target: torch.device | torch.dtype | str) -> Self:
         """Move the model to a device or a dtype, in place, and return it.
@@ -114,6 +113,12 @@ class Network(HasSchema):
             refuse_view_ties(self)
         move(tensors_in(self), target)
         return self
+
+    def _loss_and_delta(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss's `forward`, with what goes in and comes out checked for shape."""
+        criterion = self._criterion()
+        result = criterion.forward(logits, lined_up(logits, as_tensor(labels)))
+        return loss_and_delta(result, criterion, logits)
 
     def _criterion(self) -> Loss:
         raise NotImplementedError

@@ -1,14 +1,15 @@
 """A model made of any layers and any loss."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
-from scratchdl._arrays import as_tensor
 from scratchdl._checks import choose
 from scratchdl._random import make_generator
-from scratchdl._targets import lined_up, loss_and_delta
 from scratchdl.data.batches import rows_at_once
 from scratchdl.layers.chain import Chain
+from scratchdl.layers.frozen import Frozen
 from scratchdl.layers.layer import Layer
 from scratchdl.losses import LOSSES, Loss
 from scratchdl.models.base import Network
@@ -61,6 +62,9 @@ class Sequential(Chain, Network):
         super().__init__(*layers)
         self.loss = loss
         self.classes = None
+        first = layers[0].layer if isinstance(layers[0], Frozen) else layers[0]
+        if isinstance(first, Sequential):  # a trained body reads its inputs as before
+            self.schema = replace(first.schema, classes=None, real_targets=False)
         self._seed = seed and int(seed)  # by which a checkpoint tells runs apart
         if seed is not None:
             self.reseed(make_generator(seed))
@@ -77,9 +81,9 @@ class Sequential(Chain, Network):
         """
         for parameter in self.parameters():
             parameter.grad = None
+        # forward and backward are the two loops of Chain, in layers/chain.py.
         logits, caches = self.forward(self._as_input(images), training=True)
-        result = self.loss.forward(logits, lined_up(logits, as_tensor(labels)))
-        loss, G = loss_and_delta(result, self.loss, logits)
+        loss, G = self._loss_and_delta(logits, labels)
         with torch.no_grad():  # in a check, autograd follows only the way forward
             self.backward(G, caches)
         return loss, self.loss.output(logits)

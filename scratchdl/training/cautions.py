@@ -72,16 +72,16 @@ def warn_if_squashed_twice(model: Any) -> None:
     last, loss = model, getattr(model, "loss", None)
     while isinstance(last, Sequential):
         last = last.layers[-1]
-    is_bounded = isinstance(last, layers.Sigmoid | layers.Tanh | layers.ReLU)
-    if is_bounded and isinstance(
-        loss, BinaryCrossEntropy | CrossEntropy | SquaredError
-    ):
-        warnings.warn(
-            f"The model ends in {last}, and {loss} applies its own softmax or sigmoid "
-            "after that, so the outputs cannot reach both 0 and 1. Leave the last "
-            "activation out.",
-            stacklevel=4,
-        )
+    if not isinstance(last, layers.Sigmoid | layers.Tanh | layers.ReLU):
+        return
+    fault = (
+        f"The model ends in {last}, and {loss} applies its own softmax or sigmoid, so "
+        "the outputs cannot reach both 0 and 1. Leave the last activation out."
+    )
+    if isinstance(loss, BinaryCrossEntropy):  # it might never be able to say no
+        raise ValueError(fault)
+    if isinstance(loss, CrossEntropy | SquaredError):
+        warnings.warn(fault, stacklevel=4)
 
 
 def warn_if_tiny(targets: Tensor, optimizer: Any) -> None:

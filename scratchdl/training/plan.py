@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from torch import Tensor
@@ -59,14 +59,8 @@ def prepare(model: Any, plan: Plan) -> None:
     before = model.schema
     try:
         model.schema = before.after(plan.batches)
-        translate = model.schema.translation(plan.batches)
         if isinstance(train_set := getattr(plan.batches, "dataset", None), Dataset):
-            X, y = translate(train_set.images[:2], train_set.targets)
-            # A transform may change the size, and trying it would use up random draws.
-            has_transform = getattr(plan.batches, "transform", None) is not None
-            with suppress(Exception) if has_transform else nullcontext():
-                _rehearse(model, X, y)
-            cautions.warn_if_tiny(y, plan.optimizer)
+            _check_train_set(model, train_set, plan)
         for held_out in (plan.test_set, plan.validation_set):
             if held_out is not None:
                 _check_held_out(model, held_out, plan)
@@ -99,6 +93,24 @@ def _check_settings(plan: Plan) -> None:
         plan.optimizer, "lr"
     ):
         raise TypeError("A schedule needs an optimizer with an `lr` attribute.")
+
+
+def _check_train_set(model: Any, data: Dataset, plan: Plan) -> None:
+    X, y = model.schema.translation(data)(data.images[:2], data.targets)
+    cautions.warn_if_tiny(y, plan.optimizer)
+    # A transform may change the size, and trying it would use up random draws.
+    has_transform = getattr(plan.batches, "transform", None) is not None
+    with suppress(Exception) if has_transform else nullcontext():
+        if (
+            1 < count_outputs(model, X, y) < len(model.classes or [])
+            and not data.is_text
+        ):
+            # It has a new, smaller last layer, so its old classes no longer apply.
+            model.schema, y = (
+                replace(model.schema, classes=None).after(data),
+                data.targets,
+            )
+        _rehearse(model, X, y)
 
 
 def _rehearse(model: Any, X: Tensor, y: Tensor) -> None:

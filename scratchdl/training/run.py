@@ -78,9 +78,7 @@ class Run:
             batches = self._checkpoint.rest_of(batches)
         for step, (X, y) in enumerate(batches):
             if step == 0:
-                self._model.schema = self._model.schema.after_batch(X, y)
-                self._window = X if self._is_text else None
-                self._check_is_causal()
+                self._note_first_batch(X, y)
             yield X, y
 
     def note_step(self, loss: Tensor, outputs: Tensor, y: Tensor) -> None:
@@ -142,6 +140,11 @@ class Run:
             )
         if checkpoint.owes_call_back:
             self.call_back()
+
+    def _note_first_batch(self, X: Tensor, y: Tensor) -> None:
+        self._model.schema = self._model.schema.after_batch(X, y)
+        self._window = X if self._is_text else None
+        self._check_is_causal()
 
     def _check_is_causal(self) -> None:
         if self._window is not None:

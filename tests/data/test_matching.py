@@ -124,3 +124,26 @@ def test_renumbering_goes_by_name_and_never_by_order():
     assert data.labels.tolist() == [1, 0]
     with pytest.raises(ValueError, match="The data has 'cat', 'bee'"):
         sd.Dataset(data, classes=["x", "y", "z"])
+
+
+@pytest.mark.parametrize("old", ["012", NAMES])
+def test_a_smaller_new_head_takes_the_new_classes(old):
+    model = sd.Sequential(sd.layers.Linear(3, 2), seed=1)
+    model.classes = list(old)
+    train(model, sd.Batches(one_hot_data(["bee", "cat"]), 2))
+    assert model.classes == ["bee", "cat"]
+    assert sd.accuracy(model, one_hot_data(["cat"])) == 1
+
+
+def test_a_files_numerals_are_names_to_a_model_that_knows_them_so(tmp_path):
+    (tmp_path / "test.csv").write_text("a,b,c,label\n0,1,0,0\n0,0,1,1\n")
+    data = sd.load_csv(tmp_path / "test.csv")
+    assert sd.accuracy(perfect(["-1", "0", "1"]), data) == 1
+
+
+def test_a_frozen_body_hands_its_columns_and_scale_on():
+    table = pd.DataFrame(200 * np.eye(3), columns=["a", "b", "c"])
+    body = sd.Sequential(sd.layers.Linear(3, 3), seed=1)
+    train(body, sd.Batches(sd.Dataset(table, NAMES, scale=200), 3))
+    model = sd.Sequential(sd.layers.Frozen(body))
+    torch.testing.assert_close(model(table[["c", "a", "b"]]), body(table))

@@ -53,6 +53,8 @@ def test_nothing_divides_a_float_tensor():
     ("training", "later", "cause"),
     [
         ({}, lambda: BYTES.astype(float), "scale=255"),
+        ({}, lambda: BYTES // 9 * 1.0, "as uint8"),
+        ({}, lambda: sd.Dataset(BYTES // 9 * 1.0), "as uint8"),
         ({}, lambda: sd.Dataset(BYTES, scale=1), "scale=255"),
         ({}, lambda: sd.Dataset(BYTES, scale=100), "had no scale="),
         ({"scale": 100}, lambda: sd.Dataset(BYTES), "had scale=100"),
@@ -178,3 +180,10 @@ def test_a_file_with_each_sign_answers_as_when_it_was_saved(version, sign):
     assert_close(model(inputs), torch.tensor(stored["outputs"]))
     assert model.classes == ["no", "yes"]
     assert model.schema.scale == {"fractions": 16, "small": 100, "none": 1}.get(sign)
+
+
+def test_measurements_past_the_limit_are_taken_once_they_are_given_a_scale_of_1():
+    model, later = trained_on(RNG.uniform(5, 30, (6, 4))), np.full((1, 4), 35.0)
+    with pytest.raises(ValueError, match="scale=1"):
+        model(later)
+    assert_close(model(sd.Dataset(later, scale=1)), model(torch.tensor(later)))

@@ -35,3 +35,13 @@ def test_a_frozen_body_never_changes_and_the_layers_around_it_learn(tmp_path):
     loaded = sd.load(tmp_path / "model")
     assert loaded(X).equal(model(X)) and len(loaded.parameters()) == 6
     assert "Frozen(Sequential(Linear(4, 4), " in repr(loaded)
+
+
+def test_an_optimizer_that_still_holds_a_frozen_layer_does_not_move_it():
+    model = sd.Sequential(layers.LastStep(), body := layers.Linear(3, 3), seed=1)
+    optimizer, batches = sd.Adam(model.parameters()), sd.Batches(DATA, 20)
+    sd.train_epoch(model, batches, optimizer)
+    before, head = body.weight.clone(), layers.Linear(3, 2)
+    tuned = sd.Sequential(layers.Frozen(model), head)
+    sd.train_epoch(tuned, batches, sd.Adam(body.parameters() + head.parameters()))
+    assert body.weight.equal(before)

@@ -214,3 +214,13 @@ def test_a_terminated_process_has_saved_its_step(path, tmp_path):
         process.terminate()
         assert "Saved the run" in process.stdout.read()
     assert process.returncode == 143 and not (tmp_path / "model").exists()
+
+
+def test_corrected_class_names_are_another_run(path):
+    def script(*names):
+        data = sd.Dataset(*recipes.pictures(), names)
+        fit(sd.MLP(36, 3, seed=1), data, checkpoint=path)
+
+    script("cat", "dog", "fox")
+    with pytest.raises(ValueError, match=r"classes\.0 was 'cat' and is now 'dog'"):
+        script("dog", "cat", "fox")
