@@ -1,4 +1,7 @@
-"""The hook that offers `examples/` as one download, since its scripts share modules."""
+"""The hook that shows a script of `examples/`, and offers them all as one download.
+
+It is one download because the scripts share modules.
+"""
 
 import io
 import re
@@ -13,6 +16,7 @@ from mkdocs.utils import get_relative_url
 
 URI = "downloads/examples.zip"
 MENTION = re.compile(r"(?<!\[)`(?:python )?examples/[^`\n]*`")
+LISTING = re.compile(r"<!-- listing: (examples/\w+\.py) -->")
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
@@ -23,6 +27,10 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     files.append(File.generated(config, URI, content=content.getvalue()))
 
 
-def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
+def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, **_: Any) -> str:
+    def listing(mark: re.Match[str]) -> str:
+        path = Path(config.config_file_path).parent / mark[1]
+        return f"```python\n{path.read_text(encoding='utf-8')}```"
+
     url = get_relative_url(URI, page.file.src_uri)
-    return MENTION.sub(rf"[\g<0>]({url})", markdown)
+    return LISTING.sub(listing, MENTION.sub(rf"[\g<0>]({url})", markdown))
