@@ -14,6 +14,7 @@ SECONDS = {
     "overfitting": 65,
     "mlp": 60,
     "deep-networks": 55,
+    "tokens": 45,
     "attention": 25,
     "layers": 25,
     "next-letter": 25,

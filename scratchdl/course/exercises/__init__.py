@@ -111,6 +111,11 @@ from scratchdl.course.exercises.regularising import (
     check_max_norm,
     check_smoothed_loss,
 )
+from scratchdl.course.exercises.subwords import (
+    check_all_spellings,
+    check_fewest_tokens,
+    check_next_byte,
+)
 from scratchdl.course.exercises.transformer import (
     check_gpt_size,
     check_low_rank,
@@ -122,6 +127,7 @@ __all__ = [
     "Verdict",
     "check_accumulation",
     "check_accuracy",
+    "check_all_spellings",
     "check_anchor_penalty",
     "check_attention_in_parts",
     "check_average_pool",
@@ -141,6 +147,7 @@ __all__ = [
     "check_expected_accuracy",
     "check_fading_mean",
     "check_fall_back",
+    "check_fewest_tokens",
     "check_fill_gap",
     "check_finite_difference",
     "check_gated_stack",
@@ -161,6 +168,7 @@ __all__ = [
     "check_max_norm",
     "check_momentum_step",
     "check_nesterov_step",
+    "check_next_byte",
     "check_node_contract",
     "check_node_cross_entropy",
     "check_node_grad",
