@@ -4,11 +4,11 @@ r"""
 
 Our models have read one character at a time. Large language models read longer pieces, which are
 often whole words. A **tokenizer** is the program that cuts a text into those tokens, and joins them
-again. Here you build one that learns its pieces from Shakespeare. It cuts a line like this:
+again. Here you build one that learns its pieces from Shakespeare. It cuts a line like this, where `_` is a space:
 
 > {{ cut_line }}
 
-Then you measure whether a GPT learns better from these tokens or from characters. At the end, your
+Then you measure how much better a small GPT learns from these tokens than from characters. At the end, your
 tokenizer reads GPT-2's published file, and gives GPT-2's own token numbers.
 
 ## Start from bytes
@@ -18,7 +18,7 @@ short, but no list of words is complete: a new name would have no token. Even a 
 fails on the first one that the training text lacked.
 
 A computer stores text as **bytes**, which are whole numbers from 0 to 255. The usual rule for that is
-**UTF-8**. It gives an English letter one byte, and any other character up to four. So a vocabulary of
+**UTF-8**. It gives an English letter one byte, and other characters up to four. So a vocabulary of
 just 256 tokens can spell every text in every language.
 """
 
@@ -44,7 +44,7 @@ for character in "aé語🙂":
 r"""
 ## Merge the commonest pair
 
-Bytes make a text longer still. **Byte-pair encoding**, or BPE, shortens it by repeating two actions:
+Bytes make a text even longer than characters do. **Byte-pair encoding**, or BPE, shortens it by repeating two actions:
 
 1. Count each pair of neighbouring tokens.
 2. Make the commonest pair into one new token, everywhere. This is a **merge**.
@@ -105,7 +105,7 @@ text, in which each other character is replaced by an ASCII one of the same kind
 CHUNK = re.compile(
     r"'s|'t|'re|'ve|'m|'ll|'d"
     r"| ?[A-Za-z]+| ?[0-9]+| ?[^\sA-Za-z0-9]+"
-    r"|\s+(?!\S)|\s+",  # white space leaves its last one for what follows
+    r"|\s+(?!\S)|\s+",  # a run of spaces leaves its last for the next word
     re.ASCII,
 )
 
@@ -174,12 +174,13 @@ print("last: ", *[show(pair) for pair in merges[-6:]])
 
 # %% [markdown]
 r"""
-The first merges are the commonest pairs of English. The last are long words, and parts of the speakers' names.
+The first merges are the commonest pairs of English. The last are rarer pieces, and some belong to this text alone, such as a
+speaker's name.
 
 ## Encode and decode
 
 The merges are all that a tokenizer has to store. Its vocabulary is the 256 bytes and then one token for each merge, and
-a token's number, its **id**, is its place in that list.
+a token's number, its **id**, is its index in that list.
 
 To **encode** a text is to turn it into ids. We split each chunk into bytes, and make the merges in the order in which
 they were learned. Most merges do not apply to a given chunk, so we look for the earliest one that does, until there is
@@ -226,7 +227,7 @@ r"""
 The first merges of the list make a tokenizer too. Here is the same line, as the list grows.
 """
 
-# %% name="merges" alt="One line of text, drawn six times as a row of coloured boxes with one box for each token. With no merges, every character has its own box. Further down the boxes join, until most of them are whole words."
+# %% name="merges" alt="One line of text, drawn six times as a row of coloured boxes with one box for each token. With no merges, every character has its own box. Further down the boxes join, until the common words are whole."
 stages = [0, 4, 16, 64, 256, 768]
 plt.figure(figsize=(6, 3))
 for row, stage in enumerate(stages):
@@ -292,7 +293,7 @@ expect_on_full_data(
 )
 expect_on_full_data(
     any((a + b).isupper() and len(a + b) > 2 for a, b in merges[-6:]),
-    "a part of a speaker's name is among the last merges",
+    "a speaker's name is among the last merges",
 )
 expect(text.isascii(), "each character is one byte")
 quote(
@@ -305,7 +306,7 @@ quote(
 
 # %% [markdown]
 r"""
-A tokenizer is short only on text like its own training text. In another language, the same window holds far less,
+A tokenizer shortens only text that is like its own training text. In another language, the same window holds far less,
 and the same sentence takes far more work.
 
 ## Bits per byte
@@ -479,13 +480,13 @@ r"""
 By the loss, characters seem far better. In bits per byte, BPE wins: {{ bpe_bits }} against {{ plain_bits }}, for the same text
 and about the same work. **Never compare losses across tokenizers.** The same goes for perplexities.
 
-Extra parameters help characters too. The wide model reaches {{ wide_bits }}, but it needs {{ wide_work }} times the work.
-So what tokens give here is more learning for the same work. These are short runs of tiny models, with one seed. Train the
+If we hold the parameters equal in place of the work, the gap narrows. The wide model reaches {{ wide_bits }}, but it needs {{ wide_work }} times
+the work for that. So what tokens give here is more learning for the same work. These are short runs of tiny models, with one seed. Train the
 first two five times as long, and BPE is still ahead. But a vocabulary can also be too large for its text, since a rare token's rows
 get few examples to learn from.
 
-[`sd.generate`][scratchdl.generate] takes a list of ids too. Neither model has had time to learn much, but the one that
-writes in tokens gets many words whole.
+[`sd.generate`][scratchdl.generate] takes a list of ids too. Neither model has had time to learn much. Notice that
+the BPE model can still invent words, by joining pieces.
 """
 
 # %%

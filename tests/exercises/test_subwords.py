@@ -78,7 +78,7 @@ WRONG = [
     ("fewest_tokens", lambda word, known: len(word), "the most tokens"),
     ("fewest_tokens", longest_first, "longest token"),
     ("fewest_tokens", longest_last, "longest token"),
-    ("fewest_tokens", longest_anywhere, "overtaken"),
+    ("fewest_tokens", longest_anywhere, "Expected"),
     ("fewest_tokens", lambda word, known: by_recursion(word, known) - 1, "cuts"),
     ("fewest_tokens", lambda word, known: len([*ways(word, known)]), "of spellings"),
     ("fewest_tokens", lambda word, known: 1 if word in known else 2, "Expected"),

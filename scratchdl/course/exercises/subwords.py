@@ -90,10 +90,10 @@ def check_fewest_tokens(answer: Function) -> Verdict:
         b"ox": b"",
         b"queen": b"queen que",
         b"banana": b"an ana ban na",
-        b"mississippi": b"is ss issi pp",
         b"there": b"the here",  # the longest first token is a poor start
         b"paint": b"pain int",  # the longest last token is a poor end
         b"overtaken": b"ov vertak over taken",  # and so is the longest of all
+        b"mississippi": b"is ss issi pp",
     }
     cases = [
         (word, {*tokens.split(), *(bytes([byte]) for byte in word)})
