@@ -363,7 +363,7 @@ epoch, in batches of 16 windows of 32 tokens. A BPE token covers {{ bytes_a_toke
 steps, and its window holds more text. But each step costs more, since the last layer must score 1,024 tokens.
 
 It also has far more parameters, in its embedding and its last layer. So we add a third model: one of characters, made wider
-until it has as many. Each model has the best of three learning rates, found with the twentieth before the test text held out.
+until it has as many. Each model has the best of three learning rates, chosen on a held-out part of the training text.
 
 The package has no tokenizer, but [`sd.Text`][scratchdl.Text] takes a list of ids in place of a string.
 """
@@ -481,8 +481,8 @@ By the loss, characters seem far better. In bits per byte, BPE wins: {{ bpe_bits
 and about the same work. **Never compare losses across tokenizers.** The same goes for perplexities.
 
 If we hold the parameters equal in place of the work, the gap narrows. The wide model reaches {{ wide_bits }}, but it needs {{ wide_work }} times
-the work for that. So what tokens give here is more learning for the same work. These are short runs of tiny models, with one seed. Train the
-first two five times as long, and BPE is still ahead. But a vocabulary can also be too large for its text, since a rare token's rows
+the work for that. So what tokens give here is more learning for the same work. These are short runs of tiny models, with one seed. In a recorded run
+of the first two, five times as long, BPE was still ahead. But a vocabulary can also be too large for its text, since a rare token's rows
 get few examples to learn from.
 
 [`sd.generate`][scratchdl.generate] takes a list of ids too. Neither model has had time to learn much. Notice that
