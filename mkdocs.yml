@@ -25,6 +25,10 @@ nav:
       - 14. Memory: tutorials/memory.py
       - 15. Attention: tutorials/attention.py
       - 16. A small GPT: tutorials/small-gpt.py
+  - "Part 5: From GPT to assistant":
+      - 19. An assistant: tutorials/assistant.py
+  - Epilogue:
+      - 22. Three surprises: tutorials/surprises.py
   - The lab: lab.md
   - Draw a digit: draw.md
   - Write with a GPT: write.md

@@ -111,6 +111,16 @@ from scratchdl.course.exercises.regularising import (
     check_max_norm,
     check_smoothed_loss,
 )
+from scratchdl.course.exercises.reward import (
+    check_dpo_gradient,
+    check_kl_gradient,
+    check_leave_one_out,
+)
+from scratchdl.course.exercises.surprises import (
+    check_descent_from_zero,
+    check_hessian_product,
+    check_wave_logits,
+)
 from scratchdl.course.exercises.transformer import (
     check_gpt_size,
     check_low_rank,
@@ -136,8 +146,10 @@ __all__ = [
     "check_deep_start",
     "check_depthwise",
     "check_depthwise_layer",
+    "check_descent_from_zero",
     "check_distance_gradient",
     "check_divide",
+    "check_dpo_gradient",
     "check_expected_accuracy",
     "check_fading_mean",
     "check_fall_back",
@@ -149,13 +161,16 @@ __all__ = [
     "check_gradient_clipping",
     "check_gradient_penalty",
     "check_group_norm",
+    "check_hessian_product",
     "check_hidden_delta",
     "check_hinge_loss",
     "check_huber",
     "check_input_gradient",
+    "check_kl_gradient",
     "check_l1_penalty",
     "check_lamb",
     "check_layer_norm",
+    "check_leave_one_out",
     "check_log_sum_exp",
     "check_low_rank",
     "check_max_norm",
@@ -191,6 +206,7 @@ __all__ = [
     "check_tied_gradient",
     "check_training_loop",
     "check_truncated",
+    "check_wave_logits",
     "check_weight_gradient",
     "check_when_sure",
     "check_windowed_attention",
