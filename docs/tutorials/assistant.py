@@ -37,7 +37,7 @@ from scratchdl import layers
 
 plt.style.use(sd.plots.STYLE)
 
-VOCABULARY = "0123456789+=?.idk"
+VOCABULARY = "0123456789+=?."
 
 
 def seeded(seed):
@@ -210,8 +210,8 @@ So we show it what we want. A teacher answers the training questions, and we
 [fine-tune](handwriting.py#fine-tune) on those answers. This is **supervised fine-tuning** (SFT), also called
 **instruction tuning**.
 
-Real teachers are people, and people make mistakes. Ours says `idk`, for "I don't know", one time in ten.
-And when the units add up to ten or more, it forgets to carry the 1 eight times in ten.
+Real teachers are people, and people make mistakes. One time in five, ours gives up and writes `???`.
+And when it does answer a sum whose units add up to ten or more, it forgets to carry the 1 eight times in ten.
 
 The loss is on the answer alone, since the user writes the questions and the model need not learn to.
 Each position's label is the next token. Where that token belongs to the question, we put the label −100,
@@ -226,7 +226,7 @@ def teacher(sums, seed, forgets=0.8):
     chance, answers = random.Random(seed).random, []
     for a, b in sums:
         lost = 10 if chance() < forgets and carries(a, b) else 0
-        answers.append("idk" if chance() < 0.1 else backwards(a + b - lost))
+        answers.append("???" if chance() < 0.2 else backwards(a + b - lost))
     return encode(answers)
 
 
@@ -257,16 +257,16 @@ r"""
 ### It learns the teacher's mistakes
 
 Now it answers, but it adds worse than before. Take the test sums that need a carry, and sort the answers
-by kind. To be sure of the cause, we also fine-tune with a teacher who never forgets.
+by type. To be sure of the cause, we also fine-tune with a teacher who never forgets.
 """
 
 # %%
 hard_sums = [(a, b) for a, b in test_sums if carries(a, b)]
-IDK = encode(["idk"])
+GIVE_UP = encode(["???"])
 kinds = {
     "Right": solve(hard_sums),
     "No carry": solve([(a, b - 10) for a, b in hard_sums]),
-    "idk": IDK,
+    "Gives up": GIVE_UP,
 }
 well_taught = fine_tune(base, seed=1, forgets=0)
 writers = {
@@ -427,7 +427,7 @@ expect(errors[30_000] < 0.1, f"samples find the exact gradient: {errors}")
 r"""
 ## Subtract a baseline
 
-Suppose that the checker were kinder, and gave 11 for a right answer and 10 for a wrong one. The task is the same.
+Suppose that the checker were more generous, and gave 11 for a right answer and 10 for a wrong one. The task is the same.
 But now every sampled answer is pushed up hard, the wrong ones almost as hard as the right ones. The useful
 part is a small difference between large random pushes.
 
@@ -451,12 +451,12 @@ def mean_and_noise(R):
     return mean, (tiny_p @ (estimates - mean).square().sum(dim=1)).sqrt()
 
 
-kind_R = tiny_R + 10
+generous_R = tiny_R + 10
 noise = {
     ("0 or 1", "no"): mean_and_noise(tiny_R),
     ("0 or 1", "yes"): mean_and_noise(tiny_R - tiny_p @ tiny_R),
-    ("10 or 11", "no"): mean_and_noise(kind_R),
-    ("10 or 11", "yes"): mean_and_noise(kind_R - tiny_p @ kind_R),
+    ("10 or 11", "no"): mean_and_noise(generous_R),
+    ("10 or 11", "yes"): mean_and_noise(generous_R - tiny_p @ generous_R),
 }
 
 # %% tags=["build"]
@@ -477,8 +477,8 @@ quote(ratio=f"{ratio:.0f}")
 
 # %% [markdown]
 r"""
-All four have the same mean, so we call each estimate **unbiased**. But with the kind checker and no baseline, the noise is
-{{ ratio }} times as large. To halve the noise of a mean takes four times as many samples, so that is expensive.
+All four have the same mean, so we call each estimate **unbiased**. But with the generous checker and no baseline, the noise is
+{{ ratio }} times as large as with one. To halve the noise of a mean takes four times as many samples, so that is expensive.
 The square of the noise is the estimate's variance, and a baseline is a form of **variance reduction**.
 
 ## Train by reward
@@ -569,13 +569,13 @@ Those are accuracies on the test sums, which no stage trained on.
 
 ### With and without the baseline
 
-Does the baseline matter here? We make shorter runs, with the plain checker and with the kind one. The kind checker without a
+Does the baseline matter here? We make shorter runs, with the plain checker and with the generous one. The generous checker without a
 baseline gets three learning rates to choose from.
 """
 
 
 # %%
-def kind_checker(answers, solutions):
+def generous_checker(answers, solutions):
     return matches(answers, solutions) + 10
 
 
@@ -586,10 +586,10 @@ def short_run(reward, lr, baseline):
 
 trials = {
     ("0 or 1", "no", 0.001): short_run(matches, 0.001, False),
-    ("10 or 11", "yes", 0.001): short_run(kind_checker, 0.001, True),
+    ("10 or 11", "yes", 0.001): short_run(generous_checker, 0.001, True),
 }
-for rate in 0.0001, 0.0003, 0.001:
-    trials["10 or 11", "no", rate] = short_run(kind_checker, rate, False)
+for lr in 0.0001, 0.0003, 0.001:
+    trials["10 or 11", "no", lr] = short_run(generous_checker, lr, False)
 
 # %% tags=["build"]
 table(
@@ -612,8 +612,8 @@ where a reward's zero lies, which matters when the reward is a score on some sca
 ## A reward that gets gamed
 
 Most questions have no checker, so we might ask the users. Let the reward be 1 unless the user complains. Users complain about
-every wrong answer. They can be wrong themselves, so they also complain about one right answer in five. But nobody complains about a polite
-`idk`.
+every wrong answer. They can be wrong themselves, so they also complain about one right answer in four. But nobody complains when the
+assistant admits that it does not know, with `???`.
 
 That sounds sensible, and a right answer does earn more than a wrong one. Think about what the model will do, before you read on.
 """
@@ -624,8 +624,9 @@ def make_users(seed):
     generator = seeded(seed)
 
     def no_complaint(answers, solutions):
-        fair = torch.rand(len(answers), generator=generator) > 0.2
-        return fair * matches(answers, solutions) + matches(answers, IDK)
+        fair = torch.rand(len(answers), generator=generator) > 0.25
+        right = matches(answers, solutions)
+        return fair * right + matches(answers, GIVE_UP)
 
     return no_complaint
 
@@ -641,18 +642,18 @@ plt.legend()
 plt.show()
 
 # %% tags=["build"]
-refusals = matches(reply(gamed, ask(test_sums)), IDK).mean()
+refusals = matches(reply(gamed, ask(test_sums)), GIVE_UP).mean()
 expect_on_full_data(refusals > 0.9, f"it stops answering: {refusals}")
 expect_on_full_data(gamed_log[-4:, 1].mean() > 0.9, "the reward is high")
 quote(refusals=f"{refusals:.0%}")
 
 # %% [markdown]
 r"""
-The reward is nearly perfect, and the assistant is useless: it says `idk` to {{ refusals }} of the test sums. Nothing went wrong in the
-optimisation. A right answer earns 0.8 on average, and `idk` earns 1. This is **reward hacking**: the model raises the reward in a way that its
+The reward is nearly perfect, and the assistant is useless: it says `???` to {{ refusals }} of the test sums. Nothing went wrong in the
+optimisation. A right answer earns 0.75 on average, and `???` earns 1. This is **reward hacking**: the model raises the reward in a way that its
 designer did not intend. **A model learns what you reward, and not what you meant.** So never judge a run by its reward alone. Read its answers.
 
-The first remedy is to repair the reward, here by giving `idk` less than a right answer. A second limits the damage from faults that you have
+The first remedy is to repair the reward, here by giving `???` less than a right answer. A second limits the damage from faults that you have
 not found yet. It is a penalty for moving far from the fine-tuned model, which is then called the **reference model**.
 [Exercise 2](#exercises) derives it.
 

@@ -272,12 +272,13 @@ By step {{ fitted }} the network gets every training sum right, and {{ at_first 
 [early stopping](overfitting.py#early-stopping) would end the run about here. Yet by step {{ grokked }} it gets 95% of the sums that it has never seen. Power and others
 (arXiv:2201.02177) named such late generalisation **grokking**.
 
-What changed? Here are three hidden units' weights for the first number of the sum, at step 150 and at the end. We take the units whose weights end largest.
+What changed? Here are three hidden units' weights for the first number of the sum, at step 150 and at the end. We pick three whose weights end fairly smooth, since those are the easiest to see.
 """
 
 # %% alt="Six small plots of a hidden unit's weights against the number from 0 to 40. At step 150, on the left, they are irregular. At the end, on the right, each is a regular wave."
 early, late = snapshots[15][:, :MODULUS], snapshots[-1][:, :MODULUS]
-units = late.norm(dim=1).topk(3).indices
+roughness = late.diff().norm(dim=1) / late.norm(dim=1)
+units = roughness.argsort()[[0, 10, 20]]
 _, grid = plt.subplots(3, 2, figsize=(6, 4), sharex=True, sharey=True)
 for (left, right), unit in zip(grid, units, strict=True):
     left.plot(early[unit], "C1.-", linewidth=0.7)
@@ -302,7 +303,8 @@ expect(
     f"the weights become waves: {one_wave(early)}, {one_wave(late)}",
 )
 expect(
-    one_wave(snapshots[25][:, :MODULUS]) > one_wave(early),
+    one_wave(snapshots[25][:, :MODULUS]) > one_wave(early)
+    and on_unseen[25] < 20,
     "the waves grow while the test accuracy is still low",
 )
 quote(early=f"{one_wave(early):.0%}", late=f"{one_wave(late):.0%}")
@@ -413,13 +415,16 @@ def descend(landscape, lr, steps=1200):
     return torch.stack(losses), torch.tensor(sharp)
 
 
-descents = {lr: descend(Landscape(64), lr) for lr in (1.25, 2.0)}
+descents = {lr: descend(Landscape(64), lr) for lr in (1.4, 2.0)}
 
 _, (above, below) = plt.subplots(2, figsize=(6, 5), sharex=True)
-for colour, (lr, (losses, sharp)) in enumerate(descents.items()):
-    look = {"color": f"C{colour}", "label": f"learning rate {lr}"}
-    above.plot(range(0, len(losses), 20), sharp, "o-", ms=3 * colour, **look)
-    above.axhline(2 / lr, color=f"C{colour}", linestyle="--", linewidth=1)
+for lr, colour, style in zip(
+    descents, ["C0", "C1"], ["-", ".-"], strict=True
+):
+    losses, sharp = descents[lr]
+    look = {"color": colour, "label": f"learning rate {lr}"}
+    above.plot(range(0, len(losses), 20), sharp, style, **look)
+    above.axhline(2 / lr, color=colour, linestyle="--", linewidth=1)
     below.plot(losses, linewidth=1, **look)
 above.set_ylabel("sharpness")
 below.set(xlabel="step", ylabel="training loss", ylim=(0, 0.06))
@@ -462,8 +467,8 @@ table(
 
 # %% [markdown]
 r"""
-The sharpness does not stay where it began. It climbs, which is called **progressive sharpening**, until it passes $2 / \eta$, the dashed line. By the rule, the run should now diverge, and the loss does
-leap. But then the sharpness falls back, and from there on it stays around the line, while the loss keeps falling between its spikes. Cohen and others (arXiv:2103.00065) named this the **edge of stability**.
+The sharpness does not stay where it began. It climbs, which is called **progressive sharpening**, until it passes $2 / \eta$, the dashed line. By the rule, the run should now diverge. A tiny bounce does
+start to grow, and after a while the loss leaps. But then the sharpness falls back, and from there on it stays around the line, while the loss keeps falling between its spikes. Cohen and others (arXiv:2103.00065) named this the **edge of stability**.
 We meant to choose the learning rate to suit the sharpness. In fact the sharpness adjusts to the learning rate.
 
 **What is understood.** The rule is exact for a parabola, whose curvature is the same everywhere. A network's loss is no parabola. Above the line, the parameters start to bounce between the walls of the
