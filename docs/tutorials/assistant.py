@@ -2,13 +2,14 @@
 r"""
 # An assistant
 
-A GPT continues text. It does not answer questions: after a question it may well write another
-question. Here you turn a GPT into an assistant, in the three stages that large ones go through. You
-pre-train it on plain text, fine-tune it on a teacher's answers, and then train it by reward.
+A GPT continues text. It does not answer questions: after a question it may well write
+another question. Here you turn a GPT into an assistant, in the three stages that large
+ones go through. You pre-train it on plain text, fine-tune it on a teacher's answers,
+and then train it by reward.
 
-Our assistant has one job, which is to add two numbers. Its teacher is careless, so after fine-tuning
-it gets only {{ before }} of new sums right. Then it is told just whether its own answers are right or
-wrong, and it reaches {{ after }}:
+Our assistant has one job, which is to add two numbers. Its teacher is careless, so
+after fine-tuning it gets only {{ before }} of new sums right. Then it is told just
+whether its own answers are right or wrong, and it reaches {{ after }}:
 
 {{ climb }}
 
@@ -16,11 +17,12 @@ The last stage needs one new gradient, and you know most of it already: it is $P
 
 ## Sums as text
 
-There are 10,000 sums of two numbers below 100. We train on 8,000. Settings were chosen on another
-1,000, and the last 1,000 are the test set.
+There are 10,000 sums of two numbers below 100. We train on 8,000. Settings were chosen
+on another 1,000, and the last 1,000 are the test set.
 
-Each character is a token. A question starts with `?`, and its answer has three digits. We write the answer
-**backwards**, so 85 is `580`. The model then writes the units first, as you do on paper.
+Each character is a token. A question starts with `?`, and its answer has three digits.
+We write the answer **backwards**, so 85 is `580`. The model then writes the units
+first, as you do on paper.
 """
 
 # %%
@@ -76,10 +78,10 @@ print(decode(ask([(47, 38)])[0]), decode(solve([(47, 38)])[0]))
 r"""
 ## Pre-train a base model
 
-In place of the internet, our plain text is a school book. Some of its lines are worked examples, which
-start with a full stop. Others come from lists of exercises, where each question is followed by the next
-question. Like any school book it repeats the easy sums, those with nothing to carry. They give the
-model an easy place to start.
+In place of the internet, our plain text is a school book. Some of its lines are worked
+examples, which start with a full stop. Others come from lists of exercises, where each
+question is followed by the next question. Like any school book it repeats the easy
+sums, those with nothing to carry. They give the model an easy place to start.
 """
 
 
@@ -91,14 +93,15 @@ def carries(a, b):
 easy = [(a, b) for a, b in train_sums if a + b < 100 and not carries(a, b)]
 worked = train_sums + 3 * easy
 examples = torch.cat([ask(worked, "."), solve(worked)], dim=1)
-exercises = ask(train_sums[:3000]).view(1500, 14)[:, :10]
-book = torch.cat([examples, exercises])  # (lines, 10)
-print(decode(examples[0]), decode(exercises[0]), sep="\n")
+unsolved = ask(train_sums[:3000]).view(1500, 14)[:, :10]
+book = torch.cat([examples, unsolved])  # (lines, 10)
+print(decode(examples[0]), decode(unsolved[0]), sep="\n")
 
 # %% [markdown]
 r"""
-The network is [the small GPT](small-gpt.py#assemble-it) with one narrow block, and it trains in the same
-way, to predict each next token. `fit` trains a copy, so that we keep the model of every stage.
+The network is [the small GPT](small-gpt.py#assemble-it) with one narrow block, and it
+trains in the same way, to predict each next token. `fit` trains a copy, so that we keep
+the model of every stage.
 """
 
 
@@ -139,10 +142,11 @@ base = pre_train(seed=1)
 
 # %% [markdown]
 r"""
-A model that has only been pre-trained is a **base model**. To get its answer, we let it write three
-tokens. With a generator, `reply` [samples](next-letter.py#write-with-the-table) each token. Without one it
-takes the likeliest, which is [greedy decoding](next-letter.py#temperature). An answer counts as right only
-if all three tokens are, and `accuracy` uses greedy decoding.
+A model that has only been pre-trained is a **base model**. To get its answer, we let it
+write three tokens. With a generator, `reply`
+[samples](next-letter.py#write-with-the-table) each token. Without one it takes the
+likeliest, which is [greedy decoding](next-letter.py#temperature). An answer counts as
+right only if all three tokens are, and `accuracy` uses greedy decoding.
 """
 
 
@@ -201,22 +205,25 @@ quote(known=f"{known:.1%}")
 
 # %% [markdown]
 r"""
-The base model can add: it completes {{ known }} of worked examples that it has never seen. But ask it a
-question, and it starts another one. That is no fault. In its book, this is what follows a question.
+The base model can add: it completes {{ known }} of worked examples that it has never
+seen. But ask it a question, and it starts another one. That is no fault. In its book,
+this is what follows a question.
 
 ## Supervised fine-tuning
 
 So we show it what we want. A teacher answers the training questions, and we
-[fine-tune](handwriting.py#fine-tune) on those answers. This is **supervised fine-tuning** (SFT), also called
-**instruction tuning**.
+[fine-tune](handwriting.py#fine-tune) on those answers. This is
+**supervised fine-tuning** (SFT), also called **instruction tuning**.
 
-Real teachers are people, and people make mistakes. One time in five, ours gives up and writes `???`.
-And when it does answer a sum whose units add up to ten or more, it forgets to carry the 1 eight times in ten.
+Real teachers are people, and people make mistakes. One time in five, ours gives up and
+writes `???`. And when it does answer a sum whose units add up to ten or more, it
+forgets to carry the 1 eight times in ten.
 
-The loss is on the answer alone, since the user writes the questions and the model need not learn to.
-Each position's label is the next token. Where that token belongs to the question, we put the label −100,
-which [the loss][scratchdl.CrossEntropy] leaves out: that position's row of $\Delta$ is zero. This is **loss masking**.
-The answer still attends to the question, so the model still learns how to read it.
+The loss is on the answer alone, since the user writes the questions and the model need
+not learn to. Each position's label is the next token. Where that token belongs to the
+question, we put the label −100, which [the loss][scratchdl.CrossEntropy] leaves out:
+that position's row of $\Delta$ is zero. This is **loss masking**. The answer still
+attends to the question, so the model still learns how to read it.
 """
 
 
@@ -256,8 +263,9 @@ print(f"{accuracy(tuned, test_sums):.1%} of the test sums")
 r"""
 ### It learns the teacher's mistakes
 
-Now it answers, but it adds worse than before. Take the test sums that need a carry, and sort the answers
-by type. To be sure of the cause, we also fine-tune with a teacher who never forgets.
+Now it answers, but it adds worse than before. Take the test sums that need a carry, and
+sort the answers by type. To test the cause, we also fine-tune with a teacher who never
+forgets.
 """
 
 # %%
@@ -296,49 +304,54 @@ for holds, claim in [
 
 # %% [markdown]
 r"""
-The model has learned its teacher well. Sampled, it makes the teacher's mistake about as often as the teacher
-does. With greedy decoding it makes it even more often, because the mistake is the likeliest answer.
-**Cross-entropy rewards a model for being like its data, and not for being right.**
+The model has learned its teacher well. Sampled, it makes the teacher's mistake about as
+often as the teacher does. With greedy decoding it makes it even more often, because the
+mistake is the likeliest answer. **Cross-entropy rewards a model for being like its
+data, and not for being right.**
 
-We could look for a better teacher. But it is often far easier to check an answer than to write one. And the
-table shows that some sampled answers are right. Can we make those likelier?
+We could look for a better teacher. But it is often far easier to check an answer than
+to write one. And the table shows that some sampled answers are right. Can we make those
+likelier?
 
 ## The policy gradient
 
-In **reinforcement learning** (RL), a model acts, and gets a number that says how well it did: the **reward**
-$R$. Nobody shows it the right action. The model's probabilities for its actions are its **policy**. Here
-an action is an answer $a$, and a checker gives $R(a) = 1$ if it is right, and 0 if not.
+In **reinforcement learning** (RL), a model acts, and gets a number that says how well
+it did: the **reward** $R$. Nobody shows it the right action. The model's probabilities
+for its actions are its **policy**. Here an action is an answer $a$, and a checker gives
+$R(a) = 1$ if it is right, and 0 if not.
 
-Suppose that a question had just two answers, a right one with probability 0.2 and a wrong one with 0.8.
-On average the model would earn $0.2 \cdot 1 + 0.8 \cdot 0 = 0.2$. That is its **expected reward**, which we
-want to raise:
+Suppose that a question had just two answers, a right one with probability 0.2 and a
+wrong one with 0.8. On average the model would earn $0.2 \cdot 1 + 0.8 \cdot 0 = 0.2$.
+That is its **expected reward**, which we want to raise:
 
 $$J = \sum_a p(a)\,R(a)$$
 
-We cannot backpropagate through the checker, or through the choice of a token. But we need not. For a given
-answer, $R(a)$ is a fixed number, and only $p(a)$ depends on a parameter $\theta$:
+We cannot backpropagate through the checker, or through the choice of a token. But we
+need not. For a given answer, $R(a)$ is a fixed number, and only $p(a)$ depends on a
+parameter $\theta$:
 
 $$\frac{\partial J}{\partial \theta} = \sum_a R(a)\,\frac{\partial p(a)}{\partial \theta}$$
 
-This sum runs over every possible answer, and a real model has far too many. The way out is the
-**log-derivative trick**. The slope of $\log p$ is the slope of $p$ divided by $p$. So the slope of $p$ is
-$p$ times the slope of $\log p$:
+This sum runs over every possible answer, and a real model has far too many. The way out
+is the **log-derivative trick**. The slope of $\log p$ is the slope of $p$ divided by
+$p$. So the slope of $p$ is $p$ times the slope of $\log p$:
 
 $$\frac{\partial J}{\partial \theta} = \sum_a p(a)\,R(a)\,\frac{\partial \log p(a)}{\partial \theta}$$
 
-A sum whose terms are weighted by $p(a)$ is an average over the model's own answers. So we can estimate it:
-sample $n$ answers, and take their mean.
+A sum whose terms are weighted by $p(a)$ is an average over the model's own answers. So
+we can estimate it: sample $n$ answers, and take their mean.
 
 Only the slope of $\log p(a)$ is left. An answer's probability is the
-[product of its tokens' probabilities](next-letter.py#the-likelihood-of-a-text). So $-\log p(a)$ is the
-cross-entropy summed over the answer's positions, with the model's own tokens as the labels. Its gradient for
-the logits is [the one that you derived](softmax-regression.py#derive-the-gradient), $P - Y$. Our optimizers go
-downhill, so we take $L = -J$. For position $t$ of sampled answer $i$,
+[product of its tokens' probabilities](next-letter.py#the-likelihood-of-a-text). So
+$-\log p(a)$ is the cross-entropy summed over the answer's positions, with the model's
+own tokens as the labels. Its gradient for the logits is
+[the one that you derived](softmax-regression.py#derive-the-gradient), $P - Y$. Our
+optimizers go downhill, so we take $L = -J$. For position $t$ of sampled answer $i$,
 
 $$\Delta_{it} = \frac{1}{n}\,R_i\,(P_{it} - Y_{it}).$$
 
-This is the **policy gradient**, and the method is Williams's **REINFORCE**, of 1992. It is fine-tuning on the model's
-own answers, with each one weighted by its reward.
+This is the **policy gradient**, and the method is Williams's **REINFORCE**, of 1992. It
+is fine-tuning on the model's own answers, with each one weighted by its reward.
 """
 
 
@@ -356,11 +369,12 @@ def policy_gradient(model, questions, answers, R):
 r"""
 ### Check it on a tiny case
 
-A gradient check needs the exact $J$. So take a tiny GPT with the tokens 0, 1 and 2, and one question. It has only
-$3^3 = 27$ possible answers, and we can add up all of them. We reward those whose tokens add up to 3.
+A gradient check needs the exact $J$. So take a tiny GPT with the tokens 0, 1 and 2, and
+one question. It has only $3^3 = 27$ possible answers, and we can add up all of them. We
+reward those whose tokens add up to 3.
 
-To get the exact gradient from `policy_gradient`, we give it each answer once, with the weight $p(a)\,R(a)$. The
-factor 27 undoes its $1/n$.
+To get the exact gradient from `policy_gradient`, we give it each answer once, with the
+weight $p(a)\,R(a)$. The factor 27 undoes its $1/n$.
 """
 
 
@@ -397,8 +411,9 @@ print("the gradient of the exact expected reward is right:", bool(check))
 
 # %% [markdown]
 r"""
-In training we have only samples. Their estimate should come closer to the exact gradient as we take more of them. We
-measure the norm of the error, as a share of the exact gradient's norm.
+In training we have only samples. Their estimate should come closer to the exact
+gradient as we take more of them. We measure the norm of the error, as a share of the
+exact gradient's norm.
 """
 
 
@@ -427,19 +442,22 @@ expect(errors[30_000] < 0.1, f"samples find the exact gradient: {errors}")
 r"""
 ## Subtract a baseline
 
-Suppose that the checker were more generous, and gave 11 for a right answer and 10 for a wrong one. The task is the same.
-But now every sampled answer is pushed up hard, the wrong ones almost as hard as the right ones. The useful
-part is a small difference between large random pushes.
+Suppose that the checker were more generous, and gave 11 for a right answer and 10 for a
+wrong one. The task is the same. But now every sampled answer is pushed up hard, the
+wrong ones almost as hard as the right ones. The useful part is a small difference
+between large random pushes.
 
-The remedy is to subtract a number $b$ from every reward. It is called a **baseline**, which in RL does not mean a
-simple model to compare with. The difference $R - b$ is the **advantage**: how much better this answer did than
-usual. The exact gradient does not change, because the probabilities always add up to 1, and a constant has no slope:
+The remedy is to subtract a number $b$ from every reward. It is called a **baseline**,
+which in RL does not mean a simple model to compare with. The difference $R - b$ is the
+**advantage**: how much better this answer did than usual. The exact gradient does not
+change, because the probabilities always add up to 1, and a constant has no slope:
 
 $$\sum_a b\,\frac{\partial p(a)}{\partial \theta} = b\,\frac{\partial}{\partial \theta} \sum_a p(a) = 0$$
 
-What changes is the noise. In the tiny case we can compute it exactly. Each of the 27 answers gives one estimate of the
-gradient, and we know how likely each is. So we can find the estimates' mean, and their root mean square distance from it.
-As the baseline we take the expected reward.
+What changes is the noise. In the tiny case we can compute it exactly. Each of the 27
+answers gives one estimate of the gradient, and we know how likely each is. So we can
+find the estimates' mean, and their root mean square distance from it. As the baseline
+we take the expected reward.
 """
 
 
@@ -477,18 +495,22 @@ quote(ratio=f"{ratio:.0f}")
 
 # %% [markdown]
 r"""
-All four have the same mean, so we call each estimate **unbiased**. But with the generous checker and no baseline, the noise is
-{{ ratio }} times as large as with one. To halve the noise of a mean takes four times as many samples, so that is expensive.
-The square of the noise is the estimate's variance, and a baseline is a form of **variance reduction**.
+All four have the same mean, so we call each estimate **unbiased**. But with the
+generous checker and no baseline, the noise is {{ ratio }} times as large as with one.
+To halve the noise of a mean takes four times as many samples, so that is expensive. The
+square of the noise is the estimate's variance, and a baseline is a form of
+**variance reduction**.
 
 ## Train by reward
 
-For the real model we do not know the expected reward, so we estimate that too. Each step takes 16 questions and samples a
-**group** of 8 answers to each. The baseline is the group's mean reward. An answer that beats its group is made likelier,
-and one that does worse is made less likely.
+For the real model we do not know the expected reward, so we estimate that too. Each
+step takes 16 questions and samples a **group** of 8 answers to each. The baseline is
+the group's mean reward. An answer that beats its group is made likelier, and one that
+does worse is made less likely.
 
-The answers must be sampled. With greedy decoding all eight would be the same, and every advantage would be zero. Trying
-different actions, to find out which are better, is called **exploration**.
+The answers must be sampled. With greedy decoding all eight would be the same, and every
+advantage would be zero. Trying different actions, to find out which are better, is
+called **exploration**.
 """
 
 
@@ -520,8 +542,8 @@ print(f"{accuracy(assistant, test_sums):.1%} of the test sums")
 
 # %% [markdown]
 r"""
-It carries again, and it is now far better than its teacher. The right answers went only to the checker. All that the model
-learned from was a 1 or a 0 for each of its own.
+It carries again, and it is now far better than its teacher. In this stage only the
+checker saw the right answers. The model got just a 1 or a 0 for each answer of its own.
 
 RL is noisy, so one run proves little. We repeat all three stages with two more seeds.
 """
@@ -569,8 +591,9 @@ Those are accuracies on the test sums, which no stage trained on.
 
 ### With and without the baseline
 
-Does the baseline matter here? We make shorter runs, with the plain checker and with the generous one. The generous checker without a
-baseline gets three learning rates to choose from.
+Does the baseline matter here? We make shorter runs, with the plain checker and with the
+generous one. The generous checker without a baseline gets three learning rates to
+choose from.
 """
 
 
@@ -605,21 +628,25 @@ expect_on_full_data(
 
 # %% [markdown]
 r"""
-With rewards of 0 or 1, this task can be learned without a baseline, since 0 is already a fair one. Add 10, and the same steps
-achieve far less at each learning rate. With the group's mean subtracted, the 10 cancels exactly. So a baseline frees you from choosing
-where a reward's zero lies, which matters when the reward is a score on some scale of its own.
+With rewards of 0 or 1, this task can be learned without a baseline, since 0 is already
+near the usual reward. Add 10, and the same steps achieve far less at each learning
+rate. With the group's mean subtracted, the 10 cancels exactly. So a baseline frees you
+from choosing where a reward's zero lies, which matters when the reward is a score on
+some scale of its own.
 
 ## A reward that gets gamed
 
-Most questions have no checker, so we might ask the users. Let the reward be 1 unless the user complains. Users complain about
-every wrong answer. They can be wrong themselves, so they also complain about one right answer in four. But nobody complains when the
-assistant admits that it does not know, with `???`.
+Most questions have no checker, so we might ask the users. Let the reward be 1 unless
+the user complains. Users complain about every wrong answer. They can be wrong
+themselves, so they also complain about one right answer in four. But nobody complains
+when the assistant admits that it does not know, with `???`.
 
-That sounds sensible, and a right answer does earn more than a wrong one. Think about what the model will do, before you read on.
+That sounds sensible, and a right answer does earn more than a wrong one. Think about
+what the model will do, before you read on.
 """
 
 
-# %% alt="Reward and validation accuracy against the step. The reward climbs to 100 percent, while the accuracy falls to zero."
+# %% alt="Reward and validation accuracy against the step. Within a few steps the reward climbs to 100 percent, while the accuracy falls to zero."
 def make_users(seed):
     generator = seeded(seed)
 
@@ -631,7 +658,7 @@ def make_users(seed):
     return no_complaint
 
 
-gamed, gamed_log = reinforce(tuned, make_users(seed=2), steps=100, seed=1)
+gamed, gamed_log = reinforce(tuned, make_users(seed=2), steps=50, seed=1)
 show(gamed)
 
 plt.plot(gamed_log[:, 0], 100 * gamed_log[:, 1], label="reward")
@@ -649,52 +676,71 @@ quote(refusals=f"{refusals:.0%}")
 
 # %% [markdown]
 r"""
-The reward is nearly perfect, and the assistant is useless: it says `???` to {{ refusals }} of the test sums. Nothing went wrong in the
-optimisation. A right answer earns 0.75 on average, and `???` earns 1. This is **reward hacking**: the model raises the reward in a way that its
-designer did not intend. **A model learns what you reward, and not what you meant.** So never judge a run by its reward alone. Read its answers.
+The reward is nearly perfect, and the assistant is useless: it says `???` to
+{{ refusals }} of the test sums. Nothing went wrong in the optimisation. A right answer
+earns 0.75 on average, and `???` earns 1. This is **reward hacking**: the model raises
+the reward in a way that its designer did not intend. **A model learns what you reward,
+and not what you meant.** So never judge a run by its reward alone. Read its answers.
 
-The first remedy is to repair the reward, here by giving `???` less than a right answer. A second limits the damage from faults that you have
-not found yet. It is a penalty for moving far from the fine-tuned model, which is then called the **reference model**.
+The first remedy is to repair the reward, here by giving `???` less than a right answer.
+A second limits the damage from faults that you have not found yet. It is a penalty for
+moving far from the fine-tuned model, which is then called the **reference model**.
 [Exercise 2](#exercises) derives it.
 
 ## The methods behind real assistants
 
-**Reinforcement learning from human feedback** (RLHF) is for answers that no program can check. People compare two answers, and say which is
-better. A second network, the **reward model**, is trained to predict their choices, and its score is the reward. It is imperfect, so it can be
-gamed as our users were. Ouyang and others (arXiv:2203.02155) trained InstructGPT in this way. They used **proximal policy optimisation** (PPO),
-a policy gradient that learns its baseline with another network, and that clips the change in each token's probability so that samples can serve for
-several steps.
+**Reinforcement learning from human feedback** (RLHF) is for answers that no program can
+check. People compare two answers, and say which is better. A second network, the
+**reward model**, is trained to predict their choices, and its score is the reward. It
+is imperfect, so it can be gamed as our users were. Ouyang and others (arXiv:2203.02155)
+trained InstructGPT in this way. They used **proximal policy optimisation** (PPO), a
+policy gradient that learns its baseline with another network, and that clips the change
+in each token's probability so that samples can serve for several steps.
 
-**Group relative policy optimisation** (GRPO), by Shao and others (arXiv:2402.03300), takes its baseline from a group of answers, as you did.
-It also divides each advantage by the group's standard deviation, and keeps PPO's clipping and the penalty. When the reward comes from a
-checker, as ours did, this kind of training is called **RL with verifiable rewards**. It is how models are trained on mathematics and on code.
+**Group relative policy optimisation** (GRPO), by Shao and others (arXiv:2402.03300),
+takes its baseline from a group of answers, as you did. It also divides each advantage
+by the group's standard deviation, and keeps PPO's clipping and the penalty. When the
+reward comes from a checker, as ours did, this kind of training is called
+**RL with verifiable rewards**. It is how models are trained on mathematics and on code.
 
-**Direct preference optimisation** (DPO), by Rafailov and others (arXiv:2305.18290), needs no reward model and no sampling. It trains on the
-compared pairs directly, with a loss that makes the preferred answer likelier than the other. [Exercise 3](#exercises) derives its gradient.
+**Direct preference optimisation** (DPO), by Rafailov and others (arXiv:2305.18290),
+needs no reward model and no sampling. It trains on the compared pairs directly, with a
+loss that makes the preferred answer likelier than the other. [Exercise 3](#exercises)
+derives its gradient.
 
 ## What this toy leaves out
 
-- **Language.** Ours has one kind of question. A real assistant is pre-trained on trillions of tokens, and fine-tuned on whole conversations. Special
-  tokens mark whose turn it is and where an answer ends, in a layout called a **chat template**. Our `?` and `=` stand in for those.
-- **Anything new to learn.** Our base model could already add, so reward only brought back what the teacher had spoiled. And RL can only strengthen an
-  answer that the model sometimes samples. How much it can teach a large model beyond its pre-training is still debated.
-- **Long answers.** Ours have three tokens. When one reward follows thousands of tokens, it is hard to tell which of them earned it. That is the
-  problem of **credit assignment**.
-- **Judgement.** Our checker is always right. There is no such checker for whether an answer is helpful, honest or safe, and people disagree about it.
-  Getting a model to do what people intend is called **alignment**, and it is not solved.
+- **Language.** Ours has one kind of question. A real assistant is pre-trained on
+  trillions of tokens, and fine-tuned on whole conversations. Special tokens mark whose
+  turn it is and where an answer ends, in a layout called a **chat template**. Our `?`
+  and `=` stand in for those.
+- **Anything new to learn.** Our base model could already add, so reward only brought
+  back what the teacher had spoiled. And RL can only strengthen an answer that the model
+  sometimes samples. How much it can teach a large model beyond its pre-training is
+  still debated.
+- **Long answers.** Ours have three tokens. When one reward follows thousands of tokens,
+  it is hard to tell which of them earned it. That is the problem of
+  **credit assignment**.
+- **Judgement.** Our checker is always right. There is no such checker for whether an
+  answer is helpful, honest or safe, and people disagree about it. Getting a model to do
+  what people intend is called **alignment**, and it is not solved.
 
 ## Exercises
 
-**1. Leave one out.** We proved that a baseline changes nothing if it is the same for every answer. But our group's mean includes the answer's own
-reward. Write `leave_one_out(R)`, which subtracts from each reward the mean of the *other* rewards in its group. `R` is `(n, g)`, with a row
-for each group. Check it with [`check_leave_one_out`][scratchdl.exercises.check_leave_one_out]. How does it differ from our advantage?
+**1. Leave one out.** We proved that a baseline changes nothing if it is the same for
+every answer. But our group's mean includes the answer's own reward. Write
+`leave_one_out(R)`, which subtracts from each reward the mean of the *other* rewards in
+its group. `R` is `(n, g)`, with a row for each group. Check it with
+[`check_leave_one_out`][scratchdl.exercises.check_leave_one_out]. How does it differ
+from our advantage?
 
 ??? tip "Hint"
     The others' sum is the row's sum minus the reward itself.
 
 ??? success "Solution"
-    With $m$ for the group's mean, the result is $R - (g m - R) / (g - 1)$, which is $(R - m)\,g / (g - 1)$. So our estimate was too small by the
-    fixed factor $(g - 1) / g$, and its direction was right. Adam divides such a factor out.
+    With $m$ for the group's mean, the result is $R - (g m - R) / (g - 1)$, which is
+    $(R - m)\,g / (g - 1)$. So our estimate was too small by the fixed factor
+    $(g - 1) / g$, and its direction was right. Adam divides such a factor out.
 """
 
 
@@ -708,21 +754,25 @@ print(sd.exercises.check_leave_one_out(leave_one_out))
 
 # %% [markdown]
 r"""
-**2. Stay near the reference.** Let $P$ be the model's probabilities for the next token, and $Q$ the reference model's. The **Kullback-Leibler
-divergence**, or KL divergence, measures how far apart they are. It is zero if they are equal, and positive otherwise:
+**2. Stay near the reference.** Let $P$ be the model's probabilities for the next token,
+and $Q$ the reference model's. The **Kullback-Leibler divergence**, or KL divergence,
+measures how far apart they are. It is zero if they are equal, and positive otherwise:
 
 $$K = \sum_j P_j \log \frac{P_j}{Q_j}$$
 
-Write `kl_gradient(Z, Z_ref)`. It takes both models' `(n, k)` logits, and returns the gradient for `Z` of the mean of $K$ over the rows. Check it with
+Write `kl_gradient(Z, Z_ref)`. It takes both models' `(n, k)` logits, and returns the
+gradient for `Z` of the mean of $K$ over the rows. Check it with
 [`check_kl_gradient`][scratchdl.exercises.check_kl_gradient].
 
 ??? tip "Hint"
-    Find the slope for $P_j$ with the product rule. Then go [back through the softmax](attention.py#the-way-back).
+    Find the slope for $P_j$ with the product rule. Then go
+    [back through the softmax](attention.py#the-way-back).
 
 ??? success "Solution"
-    The slope for $P_j$ is $G_j = \log(P_j / Q_j) + 1$. The softmax turns that into $P_j\,(G_j - \sum_c P_c G_c)$, in which the 1 cancels and the sum leaves $K$.
-    This has the form of a policy gradient, with $-\log(P_j / Q_j)$ as the reward and its expected value as the baseline. To use it, add a small multiple of
-    it to $\Delta$.
+    The slope for $P_j$ is $G_j = \log(P_j / Q_j) + 1$. The softmax turns that into
+    $P_j\,(G_j - \sum_c P_c G_c)$, in which the 1 cancels and the sum leaves $K$. This
+    has the form of a policy gradient, with $-\log(P_j / Q_j)$ as the reward and its
+    expected value as the baseline. To use it, add a small multiple of it to $\Delta$.
 """
 
 
@@ -737,20 +787,26 @@ print(sd.exercises.check_kl_gradient(kl_gradient))
 
 # %% [markdown]
 r"""
-**3. Learn from preferences.** DPO takes a preferred answer $a$ and a rejected one $a'$. Write $p$ for the model's probability of a whole answer, and $q$ for the reference
+**3. Learn from preferences.** DPO takes a preferred answer $a$ and a rejected one $a'$.
+Write $p$ for the model's probability of a whole answer, and $q$ for the reference
 model's. With a positive setting $\beta$, the loss for one pair is
 
 $$L = -\log \sigma(m), \qquad m = \beta \log \frac{p(a)}{q(a)} - \beta \log \frac{p(a')}{q(a')}.$$
 
-Write `dpo_gradient(log_p, log_ref, beta)`. The two tensors hold $\log p$ and $\log q$, and are `(n, 2)`, with the preferred answer first. Return the gradient for `log_p`
-of the mean loss, and check it with [`check_dpo_gradient`][scratchdl.exercises.check_dpo_gradient]. How could `policy_gradient` do the rest?
+Write `dpo_gradient(log_p, log_ref, beta)`. The two tensors hold $\log p$ and $\log q$,
+and are `(n, 2)`, with the preferred answer first. Return the gradient for `log_p` of
+the mean loss, and check it with
+[`check_dpo_gradient`][scratchdl.exercises.check_dpo_gradient]. How could
+`policy_gradient` do the rest?
 
 ??? tip "Hint"
     The sigmoid's slope is $\sigma(m)\,(1 - \sigma(m))$.
 
 ??? success "Solution"
-    The slope for $m$ is $-(1 - \sigma(m))$. So the two answers get equal and opposite pushes, which fade once the model prefers the right one. Give
-    `policy_gradient` all $2n$ answers, with $-2n$ times this gradient in place of the rewards. It then sets the gradient of DPO's loss on every parameter.
+    The slope for $m$ is $-(1 - \sigma(m))$. So the two answers get equal and opposite
+    pushes, which fade as $m$ grows.
+    Give `policy_gradient` all $2n$ answers, with $-2n$ times this gradient in
+    place of the rewards. It then sets the gradient of DPO's loss on every parameter.
 """
 
 

@@ -2,15 +2,15 @@
 r"""
 # Three surprises
 
-You can now derive every gradient in a network. That does not mean that you, or anyone, can predict what training will do.
-This course gave you three rules of thumb:
+You can now derive every gradient in a network. That does not mean that you, or anyone,
+can predict what training will do. This course gave you three rules of thumb:
 
 1. A model with more capacity overfits more.
 2. When the validation results stop improving, stop training.
 3. Keep the learning rate low enough for the curvature of the loss.
 
-Here you see each of them fail, in a few seconds. For example, this network has learned its training set long before
-it gets anything else right:
+Here you see each of them fail, in a few seconds. For example, this network has learned
+its training set long before it gets anything else right:
 
 {{ grokking }}
 
@@ -18,8 +18,9 @@ For each surprise we say what is understood, and what is not.
 
 ## Double descent
 
-We take 500 digits, shrink them to 14 × 14 pixels, and fit ever wider networks to them. To make that quick, the hidden layer keeps its
-random starting weights, and only the last layer learns. The hidden activations are then called **random features**.
+We take 500 digits, shrink them to 14 × 14 pixels, and fit ever wider networks to them.
+To make that quick, the hidden layer keeps its random starting weights, and only the
+last layer learns. The hidden activations are then called **random features**.
 """
 
 # %%
@@ -60,18 +61,22 @@ targets = sd.one_hot(labels["training"], 10).double()
 
 # %% [markdown]
 r"""
-Let $A$ be the `(n, h)` features, $Y$ the `(n, k)` one-hot targets and $W$ the last layer's `(k, h)` weights. The loss is the sum of the squared errors, plus
-[weight decay](overfitting.py#weight-decay) of strength $\lambda$. Such a fit is called **ridge regression**, or **least squares** if $\lambda$ is zero. Its gradient is
+Let $A$ be the `(n, h)` features, $Y$ the `(n, k)` one-hot targets and $W$ the last
+layer's `(k, h)` weights. The loss is the sum of the squared errors, plus
+[weight decay](overfitting.py#weight-decay) of strength $\lambda$. Such a fit is called
+**ridge regression**, or **least squares** if $\lambda$ is zero. Its gradient is
 
 $$\frac{\partial L}{\partial W} = 2\,(A W^\top - Y)^\top A + 2 \lambda W.$$
 
-We can find where that is zero with no steps at all. Try weights that are a mix of the examples' own features, $W = C^\top A$, for some `(n, k)` matrix $C$. The
-gradient becomes $2\,(A A^\top C - Y + \lambda C)^\top A$, and that is zero if
+We can find where that is zero with no steps at all. Try weights that are a mix of the
+examples' own features, $W = C^\top A$, for some `(n, k)` matrix $C$. The gradient
+becomes $2\,(A A^\top C - Y + \lambda C)^\top A$, and that is zero if
 
 $$(A A^\top + \lambda I)\,C = Y.$$
 
-$I$ is the identity matrix. These are $n$ linear equations for each class, which `torch.linalg.solve` solves. To fit without weight decay, we take a
-$\lambda$ that is only just above zero, so that the equations always have a solution.
+$I$ is the identity matrix. These are $n$ linear equations for each class, which
+`torch.linalg.solve` solves. To fit without weight decay, we take a $\lambda$ that is
+only just above zero, so that the equations always have a solution.
 """
 
 
@@ -97,7 +102,8 @@ print(f"the largest entry of the gradient: {slopes.abs().max():.0e}")
 
 # %% [markdown]
 r"""
-Now we try widths from 10 to 4,000. We do it again with weight decay, whose strength we choose on the validation set, at the width 500.
+Now we try widths from 10 to 4,000. We do it again with weight decay, whose strength we
+choose on the validation set, for a width of 500.
 """
 
 # %% alt="Error rate against the width, on a logarithmic axis. The training error falls to zero. The test error falls, rises to a sharp peak at a width of 500, and falls again to its lowest value. With weight decay it falls with no peak."
@@ -167,27 +173,39 @@ quote(peak=f"{rates[500]:.0%}", widest=f"{rates[4000]:.0%}")
 
 # %% [markdown]
 r"""
-The left half is the story of [Overfitting](overfitting.py): the test error falls, and then rises. At a width of 500 it is {{ peak }}, where guessing gets 90%. But then it
-falls again, to {{ widest }}, which is lower than any narrow network's. Belkin and others (arXiv:1812.11118) named this **double descent**.
+The left half is the story of [Overfitting](overfitting.py): the test error falls, and
+then rises. At a width of 500 it is {{ peak }}, where guessing gets 90%. But then it
+falls again, to {{ widest }}, which is lower than any narrow network's. Belkin and
+others (arXiv:1812.11118) named this **double descent**.
 
-**What is understood.** The peak is where the width equals the number of examples. There each class has 500 weights to satisfy 500 equations, so the model can just
-fit every target exactly. This is the **interpolation threshold**. Only one set of weights does it, and the table shows how large they are. Large weights turn a small
-difference in a new image into a large difference in the output.
+**What is understood.** The peak is where the width equals the number of examples. There
+each class has 500 weights to satisfy 500 equations, so the model can just fit every
+target exactly. This is the **interpolation threshold**. Only one set of weights does
+it, and the table shows how large they are. Large weights turn a small difference in a
+new image into a large difference in the output.
 
-A wider model is **overparameterised**: many sets of weights fit exactly. Our formula picks the one with the smallest norm, and more features give it more to choose from,
-so the norm falls again. Gradient descent from zero picks the same one, as [exercise 1](#exercises) shows. Such a preference, which comes from the training method and
-not from the loss, is called **implicit regularisation**. Weight decay tests this account: it keeps the weights small, and the peak is gone. For linear models like
-this one, the whole curve has been derived (Hastie and others, arXiv:1903.08560).
+A wider model is **overparameterised**: many sets of weights fit exactly. Our formula
+picks the one with the smallest norm, and more features give it more to choose from, so
+the norm falls again. Gradient descent from zero picks the same one, as
+[exercise 1](#exercises) shows. Such a preference, which comes from the training method
+and not from the loss, is called **implicit regularisation**. Weight decay tests this
+account: it keeps the weights small, and the peak is gone. For linear models like this
+one, the whole curve has been derived (Hastie and others, arXiv:1903.08560).
 
-**What is not.** Deep networks in which every layer learns show double descent too, most clearly when some labels are wrong (Nakkiran and others, arXiv:1912.02292).
-They have no formula like ours. No accepted theory says which of the many exact fits their training picks, or predicts how well it will generalise.
+**What is not.** Deep networks in which every layer learns show double descent too, most
+clearly when some labels are wrong (Nakkiran and others, arXiv:1912.02292). They have no
+formula like ours. No accepted theory says which of the many exact fits their training
+picks, or predicts how well it will generalise.
 
 ## Grokking
 
-The next task is addition **modulo** 41: add two numbers from 0 to 40, and keep the remainder after dividing by 41. So $30 + 20$ gives 9. We train on a random half of all such sums, and test
-on the other half. Each number is a one-hot row, so the network is not even told that 3 comes after 2.
+The next task is addition **modulo** 41: add two numbers from 0 to 40, and keep the
+remainder after dividing by 41. So $30 + 20$ gives 9. We train on a random half of all
+such sums, and test on the other half. Each number is a one-hot row, so the network is
+not even told that 3 comes after 2.
 
-The network follows Gromov (arXiv:2301.02679). It has one hidden layer, whose activation function is the square. The slope of $x^2$ is $2x$.
+The network follows Gromov (arXiv:2301.02679). It has one hidden layer, whose activation
+function is the square. The slope of $x^2$ is $2x$.
 """
 
 
@@ -212,8 +230,9 @@ print(sd.check_layer(Square(), probe))
 
 # %% [markdown]
 r"""
-Each step uses the whole training set. The weights start at three times their usual size, which makes memorising easy. We train once with
-[AdamW's](deep-networks.py#adamw) weight decay, and once without.
+Each step uses the whole training set. The weights start at three times their usual
+size, which makes memorising easy. We train once with [AdamW's](deep-networks.py#adamw)
+weight decay, and once without.
 """
 
 
@@ -268,14 +287,18 @@ quote(
 
 # %% [markdown]
 r"""
-By step {{ fitted }} the network gets every training sum right, and {{ at_first }} of the others. It has memorised the answers, and
-[early stopping](overfitting.py#early-stopping) would end the run about here. Yet by step {{ grokked }} it gets 95% of the sums that it has never seen. Power and others
+By step {{ fitted }} the network gets every training sum right, and {{ at_first }} of
+the others. It has memorised the answers, and
+[early stopping](overfitting.py#early-stopping) would end the run about here. Yet by
+step {{ grokked }} it gets 95% of the sums that it has never seen. Power and others
 (arXiv:2201.02177) named such late generalisation **grokking**.
 
-What changed? Here are three hidden units' weights for the first number of the sum, at step 150 and at the end. We pick three whose weights end fairly smooth, since those are the easiest to see.
+What changed? Here are three hidden units' weights for the first number of the sum, at
+step 150 and at the end. We pick three whose weights end fairly smooth, since those are
+the easiest to see.
 """
 
-# %% alt="Six small plots of a hidden unit's weights against the number from 0 to 40. At step 150, on the left, they are irregular. At the end, on the right, each is a regular wave."
+# %% alt="Six small plots of a hidden unit's weights against the number from 0 to 40. At step 150, on the left, they are irregular. At the end, on the right, each is a slow wave with flattened tops."
 early, late = snapshots[15][:, :MODULUS], snapshots[-1][:, :MODULUS]
 roughness = late.diff().norm(dim=1) / late.norm(dim=1)
 units = roughness.argsort()[[0, 10, 20]]
@@ -311,35 +334,54 @@ quote(early=f"{one_wave(early):.0%}", late=f"{one_wave(late):.0%}")
 
 # %% [markdown]
 r"""
-The weights have become waves. Fit one wave to each of the 128 units, and those waves account for {{ early }} of the weights' variance at step 150, and for {{ late }} at the end.
+The weights have become waves, with flattened tops. Fit one smooth wave to each of the
+128 units, and those waves account for {{ early }} of the weights' variance at step 150,
+and for {{ late }} at the end.
 
-**What is understood.** For this task, we know what the network computes. A wave such as $\cos(2 \pi f a / 41)$, with a whole number $f$ as its **frequency**, repeats when $a$ grows by 41, just as the
-remainder does. A unit adds a wave in $a$ to a wave in $b$. Squaring that sum makes their product, and a product of two waves contains a wave in $a + b$:
+**What is understood.** For this task, we know what the network computes. A wave such as
+$\cos(2 \pi f a / 41)$, with a whole number $f$ as its **frequency**, repeats when $a$
+grows by 41, just as the remainder does. A unit adds a wave in $a$ to a wave in $b$.
+Squaring that sum makes their product, and a product of two waves contains a wave in
+$a + b$:
 
 $$2 \cos x \cos y = \cos(x + y) + \cos(x - y)$$
 
-The last layer combines those so that they agree only at the right answer, as in [exercise 2](#exercises). Nanda and others (arXiv:2301.05217) found waves in a transformer too. They
-showed that the waves grow steadily while the test accuracy is still flat, so the change is less sudden than it looks. Reading an algorithm out of a network's weights is called
-**mechanistic interpretability**.
+The last layer combines those so that they agree only at the right answer, as in
+[exercise 2](#exercises). Nanda and others (arXiv:2301.05217) found waves in a
+transformer too. They showed that the waves grow steadily while the test accuracy is
+still flat, so the change is less sudden than it looks. Reading an algorithm out of a
+network's weights is called **mechanistic interpretability**.
 
-**What is not.** Why does memorising come first, and what ends it? One account is that the waves fit the data with smaller weights, so weight decay slowly favours them. Our run without weight
-decay agrees, as far as it goes. But Gromov gets grokking with no weight decay, under the squared error, so that cannot be the whole reason. And for a new task, nobody can say in advance whether a flat
-curve will ever rise. We arranged this one with few examples and large starting weights. On ordinary data, early stopping is still good advice.
+**What is not.** Why does memorising come first, and what ends it? One account is that
+the waves fit the data with smaller weights, so weight decay slowly favours them. Our
+run without weight decay agrees, as far as it goes. But Gromov gets grokking with no
+weight decay, under the squared error, so that cannot be the whole reason. And for a new
+task, nobody can say in advance whether a flat curve will ever rise. We arranged this
+one with few examples and large starting weights. On ordinary data, early stopping is
+still good advice.
 
 ## The edge of stability
 
-Recall the [narrow valley](deep-networks.py#a-narrow-valley). In a direction with curvature $c$, a step of gradient descent multiplies the distance from the bottom by $1 - \eta c$. If $c$ is above $2 / \eta$,
-that factor is below $-1$, and the run diverges. The largest curvature in any direction is called the **sharpness**. So the rule is to measure the sharpness, and keep $\eta$ below 2 divided by it.
+Recall the [narrow valley](deep-networks.py#a-narrow-valley). In a direction with
+curvature $c$, a step of gradient descent multiplies the distance from the bottom by
+$1 - \eta c$. If $c$ is above $2 / \eta$, that factor is below $-1$, and the run
+diverges. The largest curvature in any direction is called the **sharpness**. So the
+rule is to measure the sharpness, and keep $\eta$ below 2 divided by it.
 
-To measure it, we need the curvature along a direction $v$ of norm 1. Curvature is how fast the gradient $g$ changes, so move a little along $v$, and compare:
+To measure it, we need the curvature along a direction $v$ of norm 1. Curvature is how
+fast the gradient $g$ changes, so move a little along $v$, and compare:
 
 $$H v \approx \frac{g(\theta + \varepsilon v) - g(\theta)}{\varepsilon}, \qquad c = v \cdot H v$$
 
-$H$ is the **Hessian**, the matrix of all second derivatives. We never build it, since we need only its product with $v$.
+$H$ is the **Hessian**, the matrix of all second derivatives. We never build it, since
+we need only its product with $v$.
 
-Which $v$ is the sharpest? In the valley, $H$ multiplies one coordinate by 1 and the other by 100. So $(1, 1)$ becomes $(1, 100)$, and then $(1, 10000)$: each product turns $v$ further towards the
-sharpest direction. Every Hessian has such a set of directions that it only stretches, its **eigenvectors**, and the factors are its **eigenvalues**. Multiplying again and again finds the eigenvalue of
-largest size. This is **power iteration**.
+Which $v$ is the sharpest? In the valley, $H$ multiplies one coordinate by 1 and the
+other by 100. So $(1, 1)$ becomes $(1, 100)$, and then $(1, 10000)$: each product turns
+$v$ further towards the sharpest direction. Every Hessian has such a set of directions
+that it only stretches, its **eigenvectors**, and the factors are its **eigenvalues**.
+Multiplying again and again finds the eigenvalue of largest size. This is
+**power iteration**.
 """
 
 
@@ -360,8 +402,9 @@ print(f"the valley's sharpness: {valley:.2f}")
 
 # %% [markdown]
 r"""
-Now for a real network: 64 tanh units, on the 500 digits at 7 × 7 pixels, under the mean squared error. We keep all its parameters in one long vector `theta`. It is in float64, because a difference of two
-gradients needs the precision.
+Now for a real network: 64 tanh units, on the 500 digits at 7 × 7 pixels, under the mean
+squared error. We keep all its parameters in one long vector `theta`. It is in float64,
+because a difference of two gradients needs the precision.
 """
 
 # %%
@@ -396,7 +439,9 @@ class Landscape:
 
 # %% [markdown]
 r"""
-We run plain gradient descent on all 500 digits at once, at two learning rates. Both obey the rule at the start. Every 20 steps we measure the sharpness, with the last direction as the guess.
+We run plain gradient descent on all 500 digits at once, at two learning rates. Both
+obey the rule at the start. Every 20 steps we measure the sharpness, with the last
+direction as the guess.
 """
 
 
@@ -467,29 +512,46 @@ table(
 
 # %% [markdown]
 r"""
-The sharpness does not stay where it began. It climbs, which is called **progressive sharpening**, until it passes $2 / \eta$, the dashed line. By the rule, the run should now diverge. A tiny bounce does
-start to grow, and after a while the loss leaps. But then the sharpness falls back, and from there on it stays around the line, while the loss keeps falling between its spikes. Cohen and others (arXiv:2103.00065) named this the **edge of stability**.
-We meant to choose the learning rate to suit the sharpness. In fact the sharpness adjusts to the learning rate.
+The sharpness does not stay where it began. It climbs, which is called
+**progressive sharpening**, until it passes $2 / \eta$, the dashed line. By the rule,
+the run should now diverge. A tiny bounce does start to grow, and after a while the loss
+leaps. But then the sharpness falls back, and from there on it stays around the line,
+while the loss keeps falling between its spikes. Cohen and others (arXiv:2103.00065)
+named this the **edge of stability**. We meant to choose the learning rate to suit the
+sharpness. In fact the sharpness adjusts to the learning rate.
 
-**What is understood.** The rule is exact for a parabola, whose curvature is the same everywhere. A network's loss is no parabola. Above the line, the parameters start to bounce between the walls of the
-valley. Damian, Nichani and Lee (arXiv:2209.15594) showed that the gradients on the two walls do not quite cancel. What is left points towards lower sharpness, so the bouncing removes its own cause.
+**What is understood.** The rule is exact for a parabola, whose curvature is the same
+everywhere. A network's loss is no parabola. Above the line, the parameters start to
+bounce between the walls of the valley. Damian, Nichani and Lee (arXiv:2209.15594)
+showed that the gradients on the two walls do not quite cancel. What is left points
+towards lower sharpness, so the bouncing removes its own cause.
 
-**What is not.** Their account assumes progressive sharpening, and why that happens so widely has been proved only for simple models. With small random batches the sharpness settles lower, and the picture is less clear. It is
-also disputed whether a flatter minimum generalises better. Meanwhile, most proofs that gradient descent converges assume that the sharpness stays below the line, so they do not cover the run that you just made.
+**What is not.** Their account assumes progressive sharpening, and why that happens so
+widely has been proved only for simple models. With small random batches the sharpness
+settles lower, and the picture is less clear. It is also disputed whether a flatter
+minimum generalises better. Meanwhile, most proofs that gradient descent converges
+assume that the sharpness stays below the line, so they do not cover the run that you
+just made.
 
 ## Exercises
 
-**1. Which fit does gradient descent pick?** Write `descent_from_zero(A, Y, lr, steps)`. It starts from $W = 0$, takes that many steps on the sum of the squared errors, with no weight decay, and returns the `(k, h)`
-weights. Check it with [`check_descent_from_zero`][scratchdl.exercises.check_descent_from_zero]. If many weights fit exactly, why does it end at those with the smallest norm?
+**1. Which fit does gradient descent pick?** Write `descent_from_zero(A, Y, lr, steps)`.
+It starts from $W = 0$, takes that many steps on the sum of the squared errors, with no
+weight decay, and returns the `(k, h)` weights. Check it with
+[`check_descent_from_zero`][scratchdl.exercises.check_descent_from_zero]. If many
+weights fit exactly, why does it end at those with the smallest norm?
 
 ??? tip "Hint"
     Each gradient is some matrix times $A$. What does that say about the rows of $W$?
 
 ??? success "Solution"
-    Every step adds a mix of the rows of $A$, so $W$ always has the form $C^\top A$, as in our formula. Any other exact fit is $W + D$, where $A D^\top = 0$. Then $W D^\top = C^\top A D^\top = 0$,
-    so $W$ and $D$ are at right angles. By Pythagoras, adding $D$ can only raise the norm.
+    Every step adds a mix of the rows of $A$, so $W$ always has the form $C^\top A$, as
+    in our formula. Any other exact fit is $W + D$, where $A D^\top = 0$. Then
+    $W D^\top = C^\top A D^\top = 0$, so $W$ and $D$ are at right angles. By Pythagoras,
+    adding $D$ can only raise the norm.
 
-    For example, many pairs of weights satisfy $w_1 + 2 w_2 = 5$. Gradient descent finds $(1, 2)$, the nearest to zero.
+    For example, many pairs of weights satisfy $w_1 + 2 w_2 = 5$. Gradient descent finds
+    $(1, 2)$, the nearest to zero.
 """
 
 
@@ -507,19 +569,24 @@ print(descent_from_zero(*equation, lr=0.05, steps=50))
 
 # %% [markdown]
 r"""
-**2. Add with waves.** Build the network's method by hand. For a modulus $p$, the logit of the answer $c$ is a sum over some frequencies $f$:
+**2. Add with waves.** Build the network's method by hand. For a modulus $p$, the logit
+of the answer $c$ is a sum over some frequencies $f$:
 
 $$Z_c = \sum_f \cos\big(2 \pi f\,(a + b - c) / p\big)$$
 
-Write `wave_logits(a, b, p, frequencies)`, which takes three integers and a list, and returns the `(p,)` logits. Check it with [`check_wave_logits`][scratchdl.exercises.check_wave_logits]. One frequency is enough for the
-right answer to win. Why does the network learn several?
+Write `wave_logits(a, b, p, frequencies)`, which takes three integers and a list, and
+returns the `(p,)` logits. Check it with
+[`check_wave_logits`][scratchdl.exercises.check_wave_logits]. One frequency is enough
+for the right answer to win. Why does the network learn several?
 
 ??? tip "Hint"
     Where is every cosine equal to 1? Compare the best logit with the second best.
 
 ??? success "Solution"
-    At the right answer, $a + b - c$ is a multiple of $p$, so every wave is at its top. With one frequency, some wrong answer is nearly at the top too, and only very large weights could give it a low
-    probability. Different frequencies have different near misses, so their sum has a wide gap.
+    At the right answer, $a + b - c$ is a multiple of $p$, so every wave is at its top.
+    With one frequency, some wrong answer is nearly at the top too, and only very large
+    weights could give it a low probability. Different frequencies have different near
+    misses, so their sum has a wide gap.
 """
 
 
@@ -536,15 +603,21 @@ for chosen in [1], [1, 5, 12, 17]:
 
 # %% [markdown]
 r"""
-**3. A loss that cannot sharpen.** Linear regression has the loss $\frac{1}{n} \sum_i (X_i \cdot w - y_i)^2$, where $X$ is `(n, d)` and $w$ is `(d,)`. Write `hessian_product(X, v)`. It returns $H v$ exactly, and the curvature in the direction of $v$,
-whose norm need not be 1. Check it with [`check_hessian_product`][scratchdl.exercises.check_hessian_product]. Why does it need neither $w$ nor $y$?
+**3. A loss that cannot sharpen.** Linear regression has the loss
+$\frac{1}{n} \sum_i (X_i \cdot w - y_i)^2$, where $X$ is `(n, d)` and $w$ is `(d,)`.
+Write `hessian_product(X, v)`. It returns $H v$ exactly, and the curvature in the
+direction of $v$, whose norm need not be 1. Check it with
+[`check_hessian_product`][scratchdl.exercises.check_hessian_product]. Why does it need
+neither $w$ nor $y$?
 
 ??? tip "Hint"
     Write down the gradient at $w + v$, and subtract the gradient at $w$.
 
 ??? success "Solution"
-    The gradient is $2 X^\top (X w - y) / n$, so the difference is $2 X^\top X v / n$. The Hessian depends on the inputs alone, and is the same at every $w$. So a linear model under squared error has no edge of stability:
-    if its sharpness is above $2 / \eta$, it diverges.
+    The gradient is $2 X^\top (X w - y) / n$, so the difference is $2 X^\top X v / n$.
+    The Hessian depends on the inputs alone, and is the same at every $w$. So a linear
+    model under squared error has no edge of stability: if its sharpness is above
+    $2 / \eta$, it diverges.
 """
 
 
@@ -569,12 +642,19 @@ expect_correct(
 r"""
 ## Where to go next
 
-This is the end of the course. You began with one neuron, and have derived the gradients that train a convolutional network, a GPT, an assistant and a model that draws. Larger models
-are made of the same parts, and as this page shows, some open questions about them fit on a laptop.
+This is the end of the course. You began with one neuron, and have derived the gradients
+that train a convolutional network, a GPT, an assistant and a model that draws. Larger
+models are made of the same parts, and as this page shows, some open questions about
+them fit on a laptop.
 
-A good way to go on is to take one result from a paper, and reproduce it at the smallest size at which it still appears. Any paper on this page will do. For more theory, read *Understanding Deep Learning*, by Simon Prince, or
-*Deep Learning*, by Goodfellow, Bengio and Courville. For more architectures, with code, there is *Dive into Deep Learning*, by Zhang, Lipton, Li and Smola, and for reward, *Reinforcement Learning: An Introduction*, by
-Sutton and Barto. The official PyTorch tutorials cover GPUs and large data.
+A good way to go on is to take one result from a paper, and reproduce it at the smallest
+size at which it still appears. Any paper on this page will do. For more theory, read
+*Understanding Deep Learning*, by Simon Prince, or *Deep Learning*, by Goodfellow,
+Bengio and Courville. For more architectures, with code, there is *Dive into Deep
+Learning*, by Zhang, Lipton, Li and Smola, and for reward, *Reinforcement Learning: An
+Introduction*, by Sutton and Barto. The official PyTorch tutorials cover GPUs and large
+data.
 
-Whatever you build, write down every shape, check each new gradient, give the baseline its best learning rate, and look at what the model makes.
+Whatever you build, write down every shape, check each new gradient, give the baseline
+its best learning rate, and look at what the model makes.
 """
