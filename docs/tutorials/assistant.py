@@ -8,7 +8,7 @@ ones go through. You pre-train it on plain text, fine-tune it on a teacher's ans
 and then train it by reward.
 
 Our assistant has one job, which is to add two numbers. Its teacher is careless, so
-after fine-tuning it gets only {{ before }} of new sums right. Then it is told just
+after fine-tuning the model gets only {{ before }} of new sums right. Then it is told just
 whether its own answers are right or wrong, and it reaches {{ after }}:
 
 {{ climb }}
@@ -21,7 +21,7 @@ There are 10,000 sums of two numbers below 100. We train on 8,000. Settings were
 on another 1,000, and the last 1,000 are the test set.
 
 Each character is a token. A question starts with `?`, and its answer has three digits.
-We write the answer **backwards**, so 85 is `580`. The model then writes the units
+We write the answer *backwards*, so 85 is `580`. The model then writes the units
 first, as you do on paper.
 """
 
