@@ -270,7 +270,7 @@ r"""
 
 Adam moves every entry by about the learning rate, which is little for a tensor of large
 weights and much for one of small weights. **LAMB** (You and others, 2019) keeps Adam's
-direction, and moves each tensor by a fixed *share of its own length*.
+direction, and moves each tensor by a fixed *share of its own norm*.
 
 Each parameter $\theta$ has its own $m$ and $v$, which start at zero. At step
 $t = 1, 2, \dots$, with the gradient $g$:
@@ -287,19 +287,20 @@ $\theta \leftarrow \theta - \eta u$. Any other takes
 $$r = u + \lambda \theta, \qquad
 \theta \leftarrow \theta - \eta\, \frac{\lVert \theta \rVert}{\lVert r \rVert}\, r.$$
 
-$\lVert \cdot \rVert$ is the length of the whole tensor, `.norm()`. If either length is 0,
+$\lVert \cdot \rVert$ is the norm of the whole tensor, `.norm()`. If either norm is 0,
 use 1 for the ratio, or weights that start at zero would never move.
 
 Write the class `Lamb(parameters, lr, decay)`, for a list of tensors, $\eta$ and $\lambda$.
 Its `step()` reads each tensor's `.grad`, leaves that as it is, and changes the tensor **in
-place**. Keep the rate as `self.lr`, and read it at each step: a schedule will change it.
+place**. Keep the learning rate as `self.lr`, and read it at each step: a schedule will
+change it.
 """
 
 
 # %% tags=["solution"]
 class Lamb:
     def __init__(self, parameters, lr, decay):
-        """Keep the rate as self.lr."""
+        """Keep the learning rate as self.lr."""
         self.lr, self.decay, self.t = lr, decay, 0
         self.state = [
             (theta, torch.zeros_like(theta), torch.zeros_like(theta))
@@ -316,8 +317,8 @@ class Lamb:
             u, ratio = m_hat / (v_hat.sqrt() + 1e-6), 1
             if theta.dim() > 1:
                 u += self.decay * theta
-                length, step = theta.norm().item(), u.norm().item()
-                ratio = length / step if length and step else 1
+                norm, step = theta.norm().item(), u.norm().item()
+                ratio = norm / step if norm and step else 1
             theta -= self.lr * ratio * u
 
 

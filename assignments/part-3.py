@@ -295,9 +295,9 @@ r"""
 ## Stage 6: A loss with a gradient in it
 
 Let $\ell_i$ be the cross-entropy of example $i$ alone, and $x_i$ its row of pixels. A small
-change to $x_i$ of length $r$ can raise $\ell_i$ by about
+change to $x_i$ of norm $r$ can raise $\ell_i$ by about
 $r\,\lVert \partial \ell_i / \partial x_i \rVert$. So we add the square of that gradient's
-length to the loss, with a `strength` $\lambda$:
+norm to the loss, with a `strength` $\lambda$:
 
 $$L = \frac{1}{n} \sum_i \Big( \ell_i
 + \lambda \sum_j \big(\partial \ell_i / \partial X_{ij}\big)^2 \Big)$$
@@ -330,7 +330,7 @@ r"""
 
 The network is an MLP on your engine. Its activation, $z\,\sigma(z)$, is a smooth ReLU.
 
-The attacker may move each image by a length of 1.5, as a vector of 784 pixels from 0 to 1.
+The attacker may change each image by a norm of 1.5, as a vector of 784 pixels from 0 to 1.
 It takes 20 steps, each up the lead of the best wrong class over the true one. It has its
 own copy of the network, on PyTorch's autograd, so a fault in your engine cannot blunt it. A
 stronger attacker might fool a few more, so its score is an upper bound.

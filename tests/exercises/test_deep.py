@@ -41,11 +41,11 @@ def rmsprop(
     return answer
 
 
-def length(W, b):
+def norm(W, b):
     return (W.square().sum() + b.square().sum()).sqrt()
 
 
-def clip(size=length, most=1):
+def clip(size=norm, most=1):
     def answer(W, b, limit):
         factor = (limit / size(W, b)).clamp(max=most)
         return factor * W, factor * b
@@ -92,8 +92,8 @@ WRONG = [
         "each tensor",
     ),
     ("gradient_clipping", clip(most=torch.inf), "stretch"),
-    ("gradient_clipping", clip(lambda W, b: W.norm() + b.norm()), "two lengths"),
-    ("gradient_clipping", clip(lambda W, b: length(W, b) ** 2), "squared length"),
+    ("gradient_clipping", clip(lambda W, b: W.norm() + b.norm()), "two norms"),
+    ("gradient_clipping", clip(lambda W, b: norm(W, b) ** 2), "squared norm"),
     ("layer_norm", layer_norm(dim=0), "batch norm"),
     ("layer_norm", with_torchs_variance, "d - 1"),
     ("layer_norm", layer_norm(eps=0), "constant row"),

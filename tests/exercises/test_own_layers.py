@@ -99,8 +99,8 @@ def against(targets):
     return loss
 
 
-def max_norm(length, most=1):
-    return lambda W, limit: W * (limit / length(W)).clamp(max=most)
+def max_norm(norm, most=1):
+    return lambda W, limit: W * (limit / norm(W)).clamp(max=most)
 
 
 RIGHT = {

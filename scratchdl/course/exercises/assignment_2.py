@@ -253,12 +253,12 @@ def check_lamb(answer: Function) -> Verdict:
         return parameters
 
     slips = {
-        "That is AdamW. The ratio of the lengths is missing.": "no ratio",
+        "That is AdamW. The ratio of the norms is missing.": "no ratio",
         "A parameter with one axis takes Adam's step, with no ratio or decay.": "all",
         "m and v start at zero, and need Adam's correction for that.": "uncorrected",
         "The decay is missing.": "no decay",
-        "Weights of zero never move. Use a ratio of 1 if a length is 0.": "stuck",
-        "The first rate is used for ever. Read self.lr at each step.": "first rate",
+        "Weights of zero never move. Use a ratio of 1 if a norm is 0.": "stuck",
+        "You keep the first learning rate. Read self.lr at each step.": "first rate",
         "The 1e-6 goes outside the root.": "inside",
         "You add 1e-8 to the root, as Adam does. Here it is 1e-6.": "1e-8",
     }

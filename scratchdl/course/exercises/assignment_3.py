@@ -320,7 +320,7 @@ def _too_deep(grad: Function) -> str | None:
 @remembered
 def check_gradient_penalty(answer: Function) -> Verdict:
     """Check `answer(network, X, Y, strength)`: a node for the mean over the examples of
-    the cross-entropy, plus `strength` times the squared length of that example's own
+    the cross-entropy, plus `strength` times the squared norm of that example's own
     gradient for its input. The network is `X * X * W`, and `W` gets a gradient.
 
     Examples:

@@ -78,26 +78,26 @@ def check_rmsprop_step(answer: Function) -> Verdict:
 
 @remembered
 def check_gradient_clipping(answer: Function) -> Verdict:
-    """Check `answer(grad_W, grad_b, limit)`: the two gradients, shortened if need be so
-    that all their entries, as one vector, have a length of at most `limit`.
+    """Check `answer(grad_W, grad_b, limit)`: the two gradients, scaled down if need be
+    so that all their entries, as one vector, have a norm of at most `limit`.
 
     Examples:
         >>> exercises.check_gradient_clipping(lambda W, b, limit: (W, b))
-        Not yet. Nothing is clipped, even when the gradient is too long.
+        Not yet. Nothing is clipped, even when the gradient's norm is too large.
     """
 
-    def length(*parts: Tensor) -> Tensor:
+    def norm(*parts: Tensor) -> Tensor:
         return torch.cat([part.flatten() for part in parts]).square().sum().sqrt()
 
-    def shorten(W: Tensor, b: Tensor, limit: float, size: Tensor) -> Pair:
+    def scale_down(W: Tensor, b: Tensor, limit: float, size: Tensor) -> Pair:
         factor = limit / size.clamp(min=limit)
         return factor * W, factor * b
 
     def solution(W: Tensor, b: Tensor, limit: float) -> Pair:
-        return shorten(W, b, limit, length(W, b))
+        return scale_down(W, b, limit, norm(W, b))
 
     mistakes: dict[str, Function] = {
-        "Nothing is clipped, even when the gradient is too long.": (
+        "Nothing is clipped, even when the gradient's norm is too large.": (
             lambda W, b, limit: (W, b)
         ),
         "You clip each entry by itself, which changes the direction.": (
@@ -109,14 +109,14 @@ def check_gradient_clipping(answer: Function) -> Verdict:
                 solution(0 * W, b, limit)[1],
             )
         ),
-        "You also stretch a short gradient. Leave that as it is.": (
-            lambda W, b, limit: (W * limit / length(W, b), b * limit / length(W, b))
+        "You also stretch a gradient whose norm is small. Leave that as it is.": (
+            lambda W, b, limit: (W * limit / norm(W, b), b * limit / norm(W, b))
         ),
-        "You add the two lengths, but it is their squares that add.": (
-            lambda W, b, limit: shorten(W, b, limit, length(W) + length(b))
+        "You add the two norms, but it is their squares that add.": (
+            lambda W, b, limit: scale_down(W, b, limit, norm(W) + norm(b))
         ),
-        "That is the squared length. Take its root.": (
-            lambda W, b, limit: shorten(W, b, limit, length(W, b) ** 2)
+        "That is the squared norm. Take its root.": (
+            lambda W, b, limit: scale_down(W, b, limit, norm(W, b) ** 2)
         ),
     }
     cases = [

@@ -55,8 +55,8 @@ def check_l1_penalty(answer: Function) -> Verdict:
 
 @remembered
 def check_max_norm(answer: Function) -> Verdict:
-    """Check `answer(W, limit)`: the `(units, d)` weights, with each row that is longer
-    than `limit` shrunk to that length. Its direction and the other rows stay the same.
+    """Check `answer(W, limit)`: the `(units, d)` weights, with each row whose norm is
+    above `limit` shrunk to that norm. Its direction and the other rows stay the same.
 
     For `W = [[3, 4], [0, 1]]` and a limit of 2.5, that is `[[1.5, 2], [0, 1]]`.
 
@@ -65,8 +65,8 @@ def check_max_norm(answer: Function) -> Verdict:
         Not yet. That limits each weight alone. Shrink a whole row by one factor.
     """
 
-    def shrunk(W: Tensor, limit: float, lengths: Tensor) -> Tensor:
-        return W * limit / lengths.clamp(min=limit)
+    def shrunk(W: Tensor, limit: float, norms: Tensor) -> Tensor:
+        return W * limit / norms.clamp(min=limit)
 
     def solution(W: Tensor, limit: float) -> Tensor:
         return shrunk(W, limit, W.norm(dim=1, keepdim=True))
@@ -75,16 +75,16 @@ def check_max_norm(answer: Function) -> Verdict:
         "That limits each weight alone. Shrink a whole row by one factor.": (
             lambda W, limit: W.clamp(-limit, limit)
         ),
-        "That stretches the short rows too. Leave them as they are.": (
+        "That also stretches the rows whose norm is small. Leave them as they are.": (
             lambda W, limit: W * limit / W.norm(dim=1, keepdim=True)
         ),
         "That limits the columns, but a unit's weights are a row.": (
             lambda W, limit: shrunk(W, limit, W.norm(dim=0))
         ),
-        "That limits the whole matrix. Each row has a length of its own.": (
+        "That limits the whole matrix. Each row has a norm of its own.": (
             lambda W, limit: shrunk(W, limit, W.norm())
         ),
-        "A row's length is the square root of its sum of squares.": (
+        "A row's norm is the square root of its sum of squares.": (
             lambda W, limit: shrunk(W, limit, (W**2).sum(dim=1, keepdim=True))
         ),
     }
