@@ -91,7 +91,7 @@ def test_the_address_holds_the_settings(page):
 
     page.evaluate("location.hash = 'what-the-views-show'")
     expect(page.locator("#lab-set-data")).to_have_value("xor")
-    page.get_by_role("link", name="Rate too high").click()
+    page.get_by_role("link", name="Learning rate too high").click()
     expect(page.get_by_label("Learning rate")).to_have_value("10")
     page.click("#lab-train")
     wait_for(page, "Stopped")

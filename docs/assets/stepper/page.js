@@ -19,7 +19,7 @@ let position = 0;
 
 /** @param {string} name As `W2_12`, which is written (W₂)₁₂. */
 function symbol(name) {
-  if (name === "lr") return "Rate η";
+  if (name === "lr") return "Learning rate η";
   const [tensor, place] = name.replace(/\d/g, (digit) => "₀₁₂"[Number(digit)]).split("_");
   return tensor === "X" ? `X${place}` : `(${tensor})${place}`;
 }
@@ -65,7 +65,8 @@ function go(to) {
 function verdict({ L, newL }) {
   const again = "Again takes another step, from the new parameters.";
   if (newL < L) return `The loss fell. ${again}`;
-  return newL > L ? "The loss rose: the step overshot. Lower the rate." : "The loss did not move.";
+  if (newL > L) return "The loss rose: the step overshot. Lower the learning rate.";
+  return "The loss did not move.";
 }
 
 function goAgain() {
