@@ -18,8 +18,8 @@ def download() -> tuple[Any, Any]:
         from transformers import AutoTokenizer, GPT2LMHeadModel
     except ImportError:
         raise SystemExit(
-            "This example needs Hugging Face's libraries. In the repository, run: "
-            'pip install ".[gpt2]"'
+            "This example needs Hugging Face's library. To install it, run: "
+            'pip install "transformers>=5,<6"'
         ) from None
     try:
         published = GPT2LMHeadModel.from_pretrained(NAME)
@@ -61,7 +61,7 @@ def from_published(published: Any) -> sd.Sequential:
         embedding, output = layers.Embedding(k, d), layers.Linear(d, k, bias=False)
         positions = layers.Positions(config.n_positions, d)
         blocks = [half for source in gpt.h for half in block(source)]
-    output.weight = embedding.weight = gpt.wte.weight.detach()  # one tensor, two uses
+    output.weight = embedding.weight = gpt.wte.weight.detach()  # weight tying
     positions.weight = gpt.wpe.weight.detach()
     return sd.Sequential(embedding, positions, *blocks, norm(gpt.ln_f), output)
 
@@ -69,7 +69,7 @@ def from_published(published: Any) -> sd.Sequential:
 def sample(
     model: sd.Sequential, tokens: Tensor, count: int, context: int, seed: int
 ) -> Tensor:
-    """Add `count` tokens to `(T,)` tokens, each drawn from the 40 likeliest."""
+    """Add `count` tokens to `(T,)` tokens, by top-k sampling with k = 40."""
     generator = torch.Generator().manual_seed(seed)
     for _ in range(count):
         logits, candidates = model.logits(tokens[None, -context:])[0, -1].topk(40)

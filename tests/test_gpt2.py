@@ -1,8 +1,11 @@
 """examples/gpt2.py, held to Hugging Face's own DistilGPT2."""
 
 import os
+import re
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 import torch
@@ -64,7 +67,12 @@ def test_offline_it_says_what_it_needs(tmp_path):
     assert "The first run needs the internet" in result.stderr
 
 
-def test_without_the_libraries_it_names_the_extra(monkeypatch):
+def test_without_the_library_it_gives_a_command_that_needs_no_clone(monkeypatch):
+    root = Path(gpt2.__file__).parents[1]
+    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
+    (requirement,) = project["optional-dependencies"]["gpt2"]
+    command = f'pip install "{requirement}"'
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(SystemExit, match=r"pip install .*\[gpt2\]"):
+    with pytest.raises(SystemExit, match=re.escape(command)):
         gpt2.download()
+    assert command in (root / "docs/tutorials/small-gpt.py").read_text("utf-8")
