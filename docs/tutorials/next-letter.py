@@ -3,8 +3,9 @@ r"""
 # The next letter
 
 A **language model** does one thing: it reads some text, and gives a probability to each
-letter that could come next. That is enough to write with. Draw a letter, add it to the
-text, and ask again. Here you make such a model by counting, and it writes:
+letter that could come next. That is enough to write with. Draw a letter at random with those
+probabilities, add it to the text, and ask again. Here you make such a model by counting, and
+it writes:
 
 > {{ by_table }}
 
@@ -14,13 +15,17 @@ Then you make one that learns, and that looks further back:
 
 ## Letters as numbers
 
-Our text is Tiny Shakespeare, Andrej Karpathy's selection from the plays. We call every character a
-letter, even a space or the end of a line. Each gets a number from 0 to $k - 1$, its
-**token**.
+The text that a language model learns from is called its **corpus**. Ours is Tiny Shakespeare,
+Andrej Karpathy's selection from the plays.
 
-Neighbouring lines share names and phrases, so a random split would flatter a model. We
-cut the text into three stretches: 85% to fit, 5% on which to choose settings, and the last
-tenth to report.
+A model reads a text in pieces called **tokens**. Ours is a **character-level** model, in which
+each character is a token. We call every character a letter, even a space or the end of a line.
+The set of all $k$ different tokens is the **vocabulary**, which is `alphabet` in the code. The
+model knows each token by its number in the vocabulary, from 0 to $k - 1$.
+
+Neighbouring lines share names and phrases, so a random split would make a model look better
+than it is. We cut the text into three parts, in order. The first 85% is the training set, which
+the code calls `fit`. The next 5% is the validation set, and the last 10% is the test set.
 """
 
 # %%
@@ -55,15 +60,17 @@ print("To be:", encode("To be").tolist())
 r"""
 ## Count pairs
 
-In "banana", an *a* is followed twice, and both times by *n*. So after an *a*, bet on *n*.
+In "banana", two letters come straight after an *a*, and both are *n*. So after an *a*, predict *n*.
 In general, let $n_{jc}$ count the times that letter $j$ is followed by letter $c$, and let
 $n_j$ be their total over $c$. Each row of counts becomes a row of probabilities:
 
 $$P_{jc} = \frac{n_{jc}}{n_j}$$
 
-To count them all at once, we give the pair $(j, c)$ the number $j k + c$, and `bincount` says how
-often each number occurs. Here is the part
-of the `(k, k)` table that holds the small letters and the space, written `_`.
+A pair of neighbouring tokens is a **bigram**, so this table is a **bigram model**.
+
+To count all the pairs at once, we give the pair $(j, c)$ the number $j k + c$, and `bincount`
+says how often each number occurs. Here is the part of the `(k, k)` table that holds the small
+letters and the space, written `_`.
 """
 
 # %% alt="A grid with a row for each letter and a column for the next, darker where the pair is likelier. The columns for the space and the vowels are darkest. The row for q has one black cell, at u."
@@ -86,16 +93,19 @@ plt.show()
 
 # %% [markdown]
 r"""
-Nobody told it that *u* follows *q*, or that *h* often follows *t*.
+The counts show that *u* follows *q*, and that *h* often follows *t*.
 
 ## Write with the table
 
-To **sample** from the probabilities $(0.2, 0.5, 0.3)$, lay them end to end on a line from
-0 to 1. They meet at 0.2 and 0.7. Pick a random point on that line, and count the joins
-that lie below it: 0, 1 or 2. Each answer comes as often as its stretch is long.
+To **sample** is to draw an outcome at random, with given probabilities. For $(0.2, 0.5, 0.3)$,
+cut the line from 0 to 1 into three pieces of those sizes. They join at 0.2 and 0.7. Pick a random
+point on the line, and count the joins below it: 0, 1 or 2. That says which piece the point is in,
+so each answer has the probability that we wanted.
 
-`write` takes any function that turns the tokens so far into $k$ probabilities. The table
-looks only at the last. As in quoted verse, a slash marks the end of a line.
+`write` starts from a given text, the **prompt**. It samples a token, adds it to the text, and
+repeats. A model that is used like this, with each output as part of its next input, is
+**autoregressive**. `write` takes any function that turns the tokens so far into $k$ probabilities.
+The bigram model looks only at the last token. We print a slash for the end of a line.
 """
 
 
@@ -130,24 +140,30 @@ says how good it is.
 
 ## The likelihood of a text
 
-A good model would find real text unsurprising. So ask how probable it is that `write`,
+A good model gives a high probability to real text. So ask how probable it is that `write`,
 started at *t*, goes on with *he*. It must draw *h* after *t*, and then *e* after *th*. If
 the first happens one time in three, and the second in half of those cases, then both happen
 one time in six. The probabilities multiply, however long the text $x_1, x_2, \dots, x_n$ is:
 
 $$\text{likelihood} = \prod_t p(x_t \mid x_1, \dots, x_{t-1})$$
 
-The bar reads "given", and the letters after it are the **context**. The product shrinks
-with every letter, and soon rounds to 0. So we take its logarithm, which turns it into a sum.
-We divide by $n$, so that texts of any length compare, and negate it, so that lower is
-better:
+Each factor is a **conditional probability**. The bar reads "given", and the letters after it are
+the **context**. This way to split up a probability is the **chain rule of probability**.
+
+The product shrinks with every letter, and soon rounds to 0. So we take its logarithm, which turns
+it into a sum. We divide by $n$, so that we can compare texts of different lengths, and change the
+sign, so that lower is better:
 
 $$L = -\frac{1}{n} \sum_t \log p(x_t \mid x_1, \dots, x_{t-1})$$
 
 This is [cross-entropy](softmax-regression.py#measure-how-wrong-it-is), with the context as
-the example and the next letter as its label. **A text labels itself.** With natural
-logarithms, the unit is called **nats** a letter. A blind guess among $k$ letters costs
-$\log k$, so a loss of $L$ is as bad as a blind guess among $e^L$, the **perplexity**.
+the example and the next letter as its label. The task is called **next-token prediction**. Nobody
+has to label anything, because the labels come from the text itself. That is **self-supervised
+learning**.
+
+With natural logarithms, the loss is measured in **nats** for each letter. Divide it by $\log 2$ to
+get **bits per character**. A blind guess among $k$ letters has the loss $\log k$. So a model with
+the loss $L$ does as well as a blind guess among $e^L$ letters. That number is its **perplexity**.
 """
 
 
@@ -163,8 +179,8 @@ print(f"table, validation {table_loss(P_counted, validation_ids):.3f}")
 # %% [markdown]
 r"""
 The validation text holds a pair that we never counted. The table calls it impossible, so
-the likelihood is 0 and the loss is infinite. The usual cure is **smoothing**: pretend that
-every pair was seen $\alpha$ more times.
+the likelihood is 0 and the loss is infinite. The usual cure is **additive smoothing**: pretend
+that every pair was seen $\alpha$ more times. With $\alpha = 1$, it is called **Laplace smoothing**.
 
 $$P_{jc} = \frac{n_{jc} + \alpha}{n_j + k \alpha}$$
 """
@@ -188,23 +204,24 @@ r"""
 ## An embedding
 
 Could gradient descent find the table? A network needs real numbers as its input, and a
-token is only a name: letter 40 is not twice letter 20. So make it a one-hot row, and give
+token's number is only a name: letter 40 is not twice letter 20. So make it a one-hot row, and give
 that to a linear layer. But $(0, 1, 0)$ times a matrix is just that matrix's second row. We
 can skip the zeros, and look the row up.
 
-A layer that does so is an **embedding**. Its table $W$ is `(k, d)`. Tokens $X$ of shape
+A layer that does so is an **embedding** layer, and each row is its token's embedding. The table $W$ is `(k, d)`. Tokens $X$ of shape
 `(n, T)`, which are $n$ sequences of $T$ letters, become `(n, T, d)`:
 
 $$A_{it} = W_{X_{it}}$$
 
-Row $j$ is copied to each place where token $j$ stands. Nudge it, and all those copies move
-by as much. So its gradient is the sum of theirs:
+Row $j$ is copied to each position that holds token $j$. Change the row a little, and all those
+copies change by as much. So its gradient is the sum of theirs. The bracket is 1 where
+$X_{it} = j$, and 0 elsewhere:
 
 $$\frac{\partial L}{\partial W_j} = \sum_{i,t} [X_{it} = j]\,G_{it}$$
 
 `index_add_` adds each row of $G$ to its token's row. The tempting `grad[X] += G` would count
-a repeated token only once. A token cannot change by a little, so the layer passes back
-zeros.
+a repeated token only once. A token is a whole number and has no gradient, so the layer passes
+back zeros.
 """
 
 
@@ -239,10 +256,10 @@ probabilities, and $n_{jc}$ of them have a 1 in column $c$ of $Y$:
 
 $$\frac{\partial L}{\partial W_{jc}} = \frac{n_j P_{jc} - n_{jc}}{n}$$
 
-This is zero just when $P_{jc} = n_{jc} / n_j$. So counting was no rule of thumb. It gives
-the table with the **maximum likelihood**, and descent heads for the same place.
+This is zero only when $P_{jc} = n_{jc} / n_j$. So counting gives the table with the
+**maximum likelihood**, and gradient descent moves towards the same table.
 
-`examples` pairs every stretch of `context` letters with the letter after it, and `fit`
+`examples` pairs every run of `context` letters with the letter after it, and `fit`
 trains for one epoch.
 """
 
@@ -312,13 +329,17 @@ quote(by_table=as_text(by_table))
 # %% [markdown]
 r"""
 Each dot is a pair of letters. The network never counted, and yet it has the same table,
-apart from the rare pairs, whose gradients are faint.
+apart from the rare pairs, whose gradients are small.
 
 ## A longer context
 
-One letter is little to go on. Why not count what follows each two letters, or each five? Each
-extra letter multiplies the table's rows by $k$, so we keep only the strings that occur. We
-give each length of context its own best $\alpha$.
+One letter says little about the next. Why not count what follows each two letters, or each five?
+A run of $n$ tokens is an **n-gram**, and an **n-gram model** predicts its last token from the
+$n - 1$ before it. With a context of two letters, it is a trigram model. Such a model assumes that
+nothing before its context matters, which is called the **Markov assumption**.
+
+Each extra letter multiplies the number of rows in the table by $k$, so we store only the n-grams
+that occur. We give each length of context its own best $\alpha$.
 """
 
 # %%
@@ -356,15 +377,62 @@ for context in range(1, 6):
 # %% [markdown]
 r"""
 These are validation losses. They fall, and then rise again, as more and more contexts are
-rare or new. For a new context the table can only guess blindly. It may have seen "good"
-hundreds of times, but that says nothing about "Good", which has a row of its own.
+rare or new. This problem is called **data sparsity**. For a new context, the table can only guess
+blindly.
+
+### Backoff
+
+There is a better guess. If you have never seen what follows "Zebra", use what follows "ebra", or
+"bra". Using a shorter context where a longer one has too few counts is called **backoff**.
+
+We do it gradually. Smoothing added the same amount to every count in a row. Now we add a total of
+$\alpha$ to the row, and divide it among the letters in proportion to $P'$, the probabilities from a
+context that is one letter shorter. With $j$ for the context and $j'$ for the shorter one:
+
+$$P_{jc} = \frac{n_{jc} + \alpha\,P'_{j'c}}{n_j + \alpha}$$
+
+A context that was seen far more than $\alpha$ times depends mostly on its own counts, and a rare one
+mostly on $P'$. We find $P'$ in the same way, and so on down to a blind guess. This form of backoff,
+which always mixes the longer and shorter contexts, is also called **interpolation**. The loss needs
+only the probability of each true letter, so that is all we compute.
+"""
+
+
+# %%
+def at_each_context(letters):
+    """The sightings of the same letters, with contexts of 1 to 5."""
+    return [sightings(letters[5 - size :], size) for size in range(1, 6)]
+
+
+def backoff_loss(found, alpha):
+    p = 1 / k
+    for n_jc, n_j in found:
+        p = (n_jc + alpha * p) / (n_j + alpha)
+    return -p.log().mean().item()
+
+
+on_validation = at_each_context(validation_text)
+best = min([10, 30, 100], key=lambda a: backoff_loss(on_validation, a))
+fallen_back = backoff_loss(at_each_context(test_text), best)
+print(f"alpha {best}")
+print(f"validation loss {backoff_loss(on_validation, best):.2f}")
+print(f"test loss {fallen_back:.2f}")
+
+# %% [markdown]
+r"""
+Its validation loss is lower than that of any one context length. This **n-gram model with backoff**
+is the baseline for our networks, here and in later tutorials.
 
 ## An MLP that reads
 
-A network can share what it learns. Give each letter a short row of $d = 16$ numbers, lay the
-rows of the context side by side, and let an MLP read them. If *M* and *m* get similar rows, then
-whatever it learns about one carries over to the other. Nobody chooses those rows: the gradient
-reaches them through the MLP. Bengio, Ducharme, Vincent and Jauvin built this model for words.
+An n-gram model treats all letters as unrelated. What it has counted after a *g* tells it nothing
+about what follows a *G*.
+
+A network can share what it learns. Give each letter an embedding of $d = 16$ numbers, lay the
+embeddings of the context side by side, and let an MLP read them. If *G* and *g* get similar
+embeddings, then whatever it learns about one also applies to the other. Nobody chooses the
+embeddings: they are learned, since the gradient reaches them through the MLP. Bengio, Ducharme,
+Vincent and Jauvin built this **neural language model**, with words as its tokens.
 """
 
 
@@ -417,31 +485,29 @@ r"""
 | Model | Context | Test loss |
 | --- | ---: | ---: |
 | A blind guess | 0 | {{ blind_loss }} |
-| Counted pairs | 1 | {{ pair_loss }} |
-| The best longer count | {{ best_context }} | {{ longer_loss }} |
+| The bigram model | 1 | {{ pair_loss }} |
+| The best n-gram model without backoff | {{ best_context }} | {{ longer_loss }} |
+| The n-gram model with backoff | 5 | {{ fallen_back }} |
 | The MLP | 6 | {{ mlp_loss }} |
-| Counts that fall back | 5 | {{ fallen_back }} |
 
-The MLP leaves the pairs far behind. No training could have saved them, for their table was
-already the best that one letter allows. Against longer counts, one epoch leaves the MLP only about
-level. And
-if each count leans on a shorter one where it is unsure, as in [exercise 1](#exercises), counting
-wins. Models of that kind ruled this field for decades.
+The MLP is far better than the bigram model, whose table is already the best that a context of one
+letter allows. After one epoch, it is about as good as the best n-gram model without backoff. With
+backoff, the n-gram model wins. Models of that kind were the best language models for decades.
 
-So why go on with networks? That table stores {{ strings }} counts, where the MLP has
-{{ weights }} weights. And counting gains little from a longer context, since twenty letters
-are almost always new. A network can still make something of them.
+So why go on with networks? The n-gram model stores {{ strings }} counts, while the MLP has
+{{ weights }} parameters. And an n-gram model gains little from a longer context, since a run of
+twenty letters has almost never been seen before. A network can use a context that it has never seen.
 
 ### What the rows mean
 
-We cannot draw 16 dimensions. So we look at the small letters' rows from the side on which
-they spread out most, by the principal component analysis that was the
-[autoencoder's rival](layers.py#an-autoencoder).
+We cannot draw 16 dimensions. So we take the small letters' embeddings, and use
+[principal component analysis](layers.py#an-autoencoder) to find the two directions in which they
+vary most. First we scale each embedding to a norm of 1, so that only its direction counts.
 """
 
 # %% alt="The small letters as points on a plane. The five vowels lie towards one side, and most of the consonants towards the other."
 rows = mlp.layers[0].W
-rows = rows / (rows**2).sum(dim=1, keepdim=True).sqrt()  # each of length 1
+rows = rows / (rows**2).sum(dim=1, keepdim=True).sqrt()  # each of norm 1
 centred = rows[encode(small)] - rows[encode(small)].mean(dim=0)
 directions = torch.linalg.svd(centred).Vh[:2]  # the two widest, (2, 16)
 points = centred @ directions.T
@@ -451,8 +517,8 @@ plt.plot(*points.T, ".", color="grey", markersize=3)
 for letter, (across, up) in zip(small, points, strict=True):
     colour = "C1" if letter in "aeiou" else "C0"
     plt.text(across, up, letter, color=colour, size=15)
-plt.xlabel("widest direction")
-plt.ylabel("next widest")
+plt.xlabel("first principal component")
+plt.ylabel("second principal component")
 plt.show()
 
 # %% tags=["build"]
@@ -467,22 +533,24 @@ quote(twins=str(twins))
 
 # %% [markdown]
 r"""
-The rows started as noise, and the colours are ours. Yet the vowels have gone to one side, because
-they can stand in much the same places. It has found the capitals too. In all 16 dimensions, {{ twins }} of
-the 26 have their own small letter as the nearest, where chance would give one. Another seed draws
-another map.
+The embeddings started as random numbers, and the network was never told which letters are vowels.
+Yet the vowels have moved to one side, because they appear in similar contexts.
+
+The dot product of two vectors of norm 1 says how alike their directions are, and is called their
+**cosine similarity**. By that measure, {{ twins }} of the 26 capitals are more like their own small
+letter than any other small letter. By chance, we would expect one. Another seed gives another picture.
 
 ## Temperature
 
-Drawing from the model's own probabilities now and then picks a poor letter, which spoils a
-word. We can make it more careful, by dividing the logits $z$ by a **temperature** $\tau$:
+Sampling sometimes picks an unlikely letter, which spoils a word. We can make that rarer
+by dividing the logits $z$ by a **temperature** $\tau$:
 
 $$p = \operatorname{softmax}(z / \tau)$$
 
 Since $e^{z/\tau} = (e^z)^{1/\tau}$, this raises each probability to the power $1/\tau$, before
 they are scaled to add up to 1. At $\tau = 0.5$, a letter that was 3 times as likely as another
-becomes 9 times as likely. Near 0 the favourite always wins, and a very high temperature is a
-blind guess.
+becomes 9 times as likely. Near 0, the likeliest letter is always chosen, which is called
+**greedy decoding**. A very high temperature gives a blind guess.
 """
 
 
@@ -508,29 +576,35 @@ plt.legend()
 plt.show()
 
 # %%
-writings = {tau: write(at_temperature(tau)) for tau in (0.001, 0.7, 2)}
+writings = {tau: write(at_temperature(tau)) for tau in (1e-6, 0.7, 2)}
 for tau, writing in writings.items():
     print(f"At {tau}: {writing}\n")
 
 # %% tags=["build"]
-cold = writings[0.001]
+cold = writings[1e-6]
 expect_on_full_data(cold[-20:] in cold[:-1], "cold writing goes in a circle")
 quote(by_mlp=as_text(writings[0.7]))
 
 # %% [markdown]
 r"""
-Too cold, and it goes round in a circle: the same six letters always lead to the same next one.
-Too hot, and the spelling melts. Between them, many of its words are real. It cannot finish
-a thought, for it has forgotten the start of one within two words. A wider window needs more
-weights, and must learn each word afresh at each place in it. [Memory](memory.py) has a better
-answer.
+At the lowest temperature it repeats itself, since the same six letters always lead to the same next
+one. At the highest it cannot spell. Between them, many of its words are real. Another way to avoid
+unlikely letters is **top-k sampling**, which draws only from a fixed number of the likeliest.
+
+The MLP cannot write a sentence, because it sees only about two words. A longer context needs more
+weights, and the MLP must learn each word again for each position in it. [Memory](memory.py) has a
+better answer.
 
 ## The same run with the package
 
-[`sd.Text`][scratchdl.Text] finds the alphabet, and cuts a text into windows. Its labels are the
-next letter at *every* place, shape `(n, T)`, and the loss counts each place as an example. So
-[`layers.Embedding`][scratchdl.layers.Embedding] is a whole model, with no flattening.
-[`sd.generate`][scratchdl.generate] is your `write`, with random numbers of its own.
+[`sd.Text`][scratchdl.Text] finds the vocabulary, and cuts a text into **windows** of `context`
+letters. Its labels are the next letter at *every* position, shape `(n, T)`, and the loss counts each
+position as an example. So [`layers.Embedding`][scratchdl.layers.Embedding] is a whole model, with no
+flattening.
+
+[`sd.generate`][scratchdl.generate] is your `write`, with random numbers of its own. It also takes a
+`temperature` and a `top_k`, and it ends early if it writes the text that you give as `stop`. Here it
+writes to the end of the line.
 """
 
 # %%
@@ -545,7 +619,7 @@ table_gap = (sd.softmax(model.layers[0].weight) - P_learned).abs().max()
 print(f"last loss, yours   {table_run.batch_loss[-1]:.4f}")
 print(f"last loss, package {package_run.batch_loss[-1]:.4f}")
 print(f"largest gap in a probability: {table_gap:.0e}")
-print(one_line(sd.generate(model, "I am the ", 80, seed=1)))
+print(sd.generate(model, "I am the ", 80, stop="\n", seed=1))
 
 # %% tags=["build"]
 expect(data.classes == alphabet, "the package finds the same alphabet")
@@ -555,18 +629,18 @@ expect(table_gap < 1e-3, "the package learns the same table")
 r"""
 ## Exercises
 
-**1. Fall back.** Smoothing shares its made-up sightings evenly, though a shorter context would
-be a far better guide. Write `fall_back(counts, shorter, alpha)`. Each row of the `(n, k)` counts
-gets `alpha` more sightings in all, shared out as that row of the probabilities `shorter` says.
-Return the rows as probabilities. Check it with
+**1. Backoff for a whole table.** `backoff_loss` finds only the true letter's probability. To sample,
+you need them all. Write `fall_back(counts, shorter, alpha)`, which does one level of
+[backoff](#backoff). `counts` is `(n, k)`, with a row for each context. `shorter` has the same shape,
+and holds the probabilities from the shorter contexts. Return the `(n, k)` probabilities. Check it with
 [`check_fall_back`][scratchdl.exercises.check_fall_back]. What does a new context get?
 
 ??? tip "Hint"
-    With counts $(3, 0)$, shares $(0.25, 0.75)$ and $\alpha = 2$, the row becomes $(3.5, 1.5)$.
+    With counts $(3, 0)$, shorter probabilities $(0.25, 0.75)$ and $\alpha = 2$, the counts become
+    $(3.5, 1.5)$. Then divide each row by its own total.
 
 ??? success "Solution"
-    A new context gets just the shorter one's probabilities, and a common one hardly notices
-    them. The shorter table can fall back in its turn, all the way down to a blind guess.
+    All the counts of a new context are 0, so it gets exactly the shorter context's probabilities.
 """
 
 
@@ -578,41 +652,22 @@ def fall_back(counts, shorter, alpha):
 
 print(sd.exercises.check_fall_back(fall_back))
 
-
-# %% tags=["solution"]
-def fallen_back_loss(found, alpha):
-    # The loss needs just two columns: the true letter, and all the others.
-    P = torch.tensor([[1 / k, 1 - 1 / k]])
-    for n_jc, n_j in found:
-        P = fall_back(torch.stack([n_jc, n_j - n_jc], dim=1), P, alpha)
-    return -P[:, 0].log().mean()
-
-
-def at_each_context(letters):
-    return [sightings(letters[5 - size :], size) for size in range(1, 6)]
-
-
-on_validation = at_each_context(validation_text)
-best = min([10, 30, 100], key=lambda a: fallen_back_loss(on_validation, a))
-fallen_back = fallen_back_loss(at_each_context(test_text), best)
-print(f"up to 5 letters, alpha {best}: test loss {fallen_back:.2f}")
-
 # %% [markdown]
 r"""
-**2. A missing letter.** A blot hides one letter of a text that the table $P$ wrote. Write
+**2. A missing letter.** One letter is missing from a text that the bigram model $P$ wrote. Write
 `fill_gap(P, before, after)`, which takes the tokens on each side and returns the `(k,)`
 probabilities of the hidden one. Check it with
 [`check_fill_gap`][scratchdl.exercises.check_fill_gap]. What is the likeliest letter between
 *t* and *e*?
 
 ??? tip "Hint"
-    For each letter that it might be, write down the likelihood of the three-letter text. One of
-    those texts did happen.
+    For each letter that it might be, write down the likelihood of the three-letter text. Exactly
+    one of those letters is the true one, so their probabilities must add up to 1.
 
 ??? success "Solution"
     Between $j$ and $u$, the letter $c$ gives the likelihood $P_{jc} P_{cu}$. The rest of the text
     has the same factors whatever $c$ is, so they cancel when we scale these to add up to 1. This
-    is Bayes' rule.
+    is **Bayes' rule**.
 """
 
 
@@ -628,17 +683,18 @@ print(f"{alphabet[hidden.argmax()]}, with probability {hidden.max():.2f}")
 
 # %% [markdown]
 r"""
-**3. Learn the temperature.** A model that is too sure of itself has a lower loss at a
-temperature above 1. Write `temperature_slope(Z, y, tau)`, the slope in $\tau$ of the mean
+**3. Learn the temperature.** An overconfident model has a lower loss at a temperature above 1.
+Fitting the temperature on validation data is called **temperature scaling**. Write
+`temperature_slope(Z, y, tau)`, the slope in $\tau$ of the mean
 cross-entropy of $Z / \tau$. The logits $Z$ are `(n, k)`, and the labels $y$ are `(n,)`. Check it
 with [`check_temperature_slope`][scratchdl.exercises.check_temperature_slope].
 
 ??? tip "Hint"
-    You know the gradient for the logits that the softmax sees. One $\tau$ moves all of them. At
-    what rate?
+    You know the gradient for the logits that the softmax sees. They all depend on $\tau$. What is
+    the slope of each?
 
 ??? success "Solution"
-    Each $Z_{ij} / \tau$ has the gradient $(P_{ij} - Y_{ij}) / n$, and moves at the rate
+    Each $Z_{ij} / \tau$ has the gradient $(P_{ij} - Y_{ij}) / n$, and its slope in $\tau$ is
     $-Z_{ij} / \tau^2$. Multiply and add. The slope is zero when the true letters' logits are on
     average just as high as the model expects.
 """
@@ -653,14 +709,21 @@ def temperature_slope(Z, y, tau):
 print(sd.exercises.check_temperature_slope(temperature_slope))
 
 # %% tags=["build"]
-expect_on_full_data(fallen_back < mlp_loss - 0.05, "falling back wins")
+expect_on_full_data(fallen_back < mlp_loss - 0.05, "backoff beats the MLP")
+expect(
+    backoff_loss(on_validation, best) < by_context[best_context][0],
+    "backoff beats any one context length",
+)
 quote(fallen_back=f"{fallen_back:.2f}")
 
 # For "A small GPT", whose networks learn from the validation text too.
 for size, tally in seen.items():
     tally.update(strings(text[cuts[0] - size + 1 : cuts[1]], size))
-refitted = fallen_back_loss(at_each_context(test_text), best)
-expect_on_full_data(refitted < 1.65 < fallen_back, "a twentieth tells")
+refitted = backoff_loss(at_each_context(test_text), best)
+# That page checks that its GPT's loss is between 1.62 and 1.72.
+expect_on_full_data(
+    refitted < 1.62 and fallen_back > 1.72, "the extra text changes who wins"
+)
 expect_on_full_data(
     "PETRUCHIO" not in fit_text
     and "PETRUCHIO" in validation_text
