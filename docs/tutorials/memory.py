@@ -3,9 +3,9 @@ r"""
 # Memory
 
 The MLP in [The next letter](next-letter.py) sees six letters, and nothing before them. Here
-you build a network that reads a letter at a time, and keeps notes. You send its gradient back
-through time, watch that gradient vanish and explode, and derive the LSTM, which lets it last.
-After reading the plays twice, it writes:
+you build a network that reads one letter at a time, and remembers what it has read. You derive its
+gradient, watch that gradient vanish and explode, and build the LSTM, whose gradient reaches much
+further back. After two epochs on the plays, it writes:
 
 > {{ verse }}
 """
@@ -32,13 +32,14 @@ def random(*shape, seed):
 r"""
 ## A state
 
-Read the numbers $(1, 0, 0, 2)$ one at a time, and keep one number as a note. It starts at 0. At
-each step, halve it and add the input. It goes $(1, 0.5, 0.25, 2.125)$. The last note still holds
-a trace of the first input, and the same rule would serve for a sequence of any length.
+Read the numbers $(1, 0, 0, 2)$ one at a time, and keep one number as a memory. It starts at 0. At
+each position, halve it and add the input. It goes $(1, 0.5, 0.25, 2.125)$. The last value still
+depends on the first input, and the same rule would work for a sequence of any length.
 
-Such a note is a **state**. A **recurrent neural network**, or RNN, keeps $h$ numbers for each
-sequence, and learns the rule. Its input $X$ is `(n, T, d)`, and $X_t$ is step $t$ of every
-sequence. From $H_0 = 0$,
+Such a memory is a **hidden state**, or just a state. A **recurrent neural network**, or RNN, keeps a
+state of $h$ numbers for each sequence, and learns the rule that updates it. Its input $X$ is
+`(n, T, d)`, and $X_t$ is position $t$ of every sequence. Many books call a position a **time step**,
+but we keep "step" for an update of the parameters. From $H_0 = 0$,
 
 $$\begin{aligned}
 Z_t &= X_t W_x^\top + H_{t-1} W_h^\top + b \\
@@ -49,8 +50,8 @@ $W_x$ is `(h, d)` and $W_h$ is `(h, h)`. The function $\tanh(z) = 2\,\sigma(2z) 
 stretched to run from $-1$ to 1, so the state cannot grow without limit. Its slope is
 $4\,\sigma\,(1 - \sigma)$, and putting in $\sigma = (1 + \tanh)/2$ makes that $1 - \tanh^2$.
 
-The layer's output is every state, `(n, T, h)`. Drawn with a copy for each step, it is a deep
-network whose layers all share their weights:
+The layer's output is every state, `(n, T, h)`. Drawing a copy of the layer for each position is
+called **unrolling** it. That shows it to be a deep network whose layers all share their weights:
 """
 
 # %% tags=["build"] alt="Three states in a row. Blue arrows lead into each from its input below and from the state before, and out to the loss above. Orange arrows bring the gradient to each state from the loss and from the state after."
@@ -104,20 +105,22 @@ unrolled()
 r"""
 ## Backprop through time
 
-Go back to the four notes, and let the loss be their sum. Nudge the last, and the loss moves at
-the rate 1. Nudge the third, and it counts once itself and half again through the fourth: 1.5. The
-second gets $1 + 1.5/2 = 1.75$, and the first 1.875. Each answer comes from the one after it, so we
-work from the end.
+Go back to the four states of our example, and let the loss be their sum. Its slope in the last state
+is 1. The third state counts once by itself, and half again through the fourth, so its slope is 1.5.
+The second gets $1 + 1.5/2 = 1.75$, and the first 1.875. Each answer comes from the one after it, so we
+work from the end. This is **backpropagation through time** (BPTT): ordinary backprop, on the unrolled
+network.
 
-The RNN is the same. A state reaches the loss by two routes: as an output, which brings $G_t$, and
-through the next step's sums. Write $\Delta_t$ for $\partial L / \partial Z_t$. The second route
-is the way back through a [linear layer](layers.py#a-linear-layer), which brings
-$\Delta_{t+1} W_h$. Add the two, and go back through the tanh:
+The RNN is the same. A state affects the loss by two routes. It is an output, which gives it the
+gradient $G_t$. And it is used in the next position's pre-activation, $Z_{t+1}$. Write $\Delta_t$ for
+$\partial L / \partial Z_t$. The second route is the backward pass of a
+[linear layer](layers.py#a-linear-layer), which gives $\Delta_{t+1} W_h$. Add the two, and multiply by
+the slope of the tanh:
 
 $$\Delta_t = (G_t + \Delta_{t+1} W_h) \odot (1 - H_t^2)$$
 
-Nothing comes after the last step, so $\Delta_{T+1} = 0$. The rest is the linear layer again. Every
-step uses the same weights, so their gradients add up over the steps:
+Nothing comes after the last position, so $\Delta_{T+1} = 0$. The rest is the linear layer again. Every
+position uses the same weights, so their gradients add up over the positions:
 
 $$\begin{aligned}
 \partial L / \partial W_x &= \textstyle\sum_t \Delta_t^\top X_t \\
@@ -126,9 +129,9 @@ $$\begin{aligned}
 \partial L / \partial X_t &= \Delta_t W_x
 \end{aligned}$$
 
-Only the products with $W_h$ have to wait for one another, so only they go in the loops. With a row
-for each step of each sequence, one matrix product makes a sum over the steps. We keep $H_0$ at
-the front of `H`, so that `H[:, :-1]` is the state before each step.
+Only the products with $W_h$ must be computed in order, so only they go in the loops. With a row
+for each position of each sequence, one matrix product makes each sum over the positions. We keep $H_0$
+at the front of `H`, so that `H[:, :-1]` is the state before each position.
 """
 
 
@@ -143,7 +146,7 @@ class RNN(layers.Layer):
         self.b = torch.zeros(sums)
 
     def forward(self, X, *, training):
-        from_input = X @ self.W_x.T + self.b  # every step at once
+        from_input = X @ self.W_x.T + self.b  # every position at once
         states = [X.new_zeros(len(X), self.W_h.shape[1])]
         for t in range(X.shape[1]):
             states.append(sd.tanh(from_input[:, t] + states[-1] @ self.W_h.T))
@@ -175,16 +178,17 @@ print(rnn_check)
 r"""
 ## Watch the gradient
 
-To learn that an early letter matters, the network needs a gradient that reaches back to it. So
-give a gradient to the last of 41 steps alone, and see how much of it arrives at each input. Its size is
-the mean of its entries, without their signs. We try
+When an output depends on an input far before it, that is a **long-range dependency**. To learn one,
+the network needs a gradient that reaches back to that input. So give a gradient only to the last of 41
+positions, and see how much of it arrives at each input. We measure its size as the mean of its
+entries' absolute values. We try
 three values of `scale`, which multiplies the starting $W_h$.
 """
 
 
-# %% alt="The gradient's size against the steps back, on a logarithmic axis. The three lines are nearly straight. At the small scale it falls by many powers of ten, at the middle scale it changes little, and at the large scale it rises steeply."
+# %% alt="The gradient's size against the number of positions back, on a logarithmic axis. The three lines are nearly straight. At the small scale it falls by many powers of ten, at the middle scale it changes little, and at the large scale it rises steeply."
 def reach(layer):
-    """The gradient's size at 0 to 40 steps back, as a share of the first."""
+    """The gradient's size 0 to 40 positions back, divided by the first."""
     H, cache = layer.forward(random(50, 41, 16, seed=1), training=True)
     G = torch.zeros(H.shape)
     G[:, -1] = random(50, 64, seed=2)
@@ -195,7 +199,7 @@ def reach(layer):
 def plot_reaches(reaches):
     for index, (name, sizes) in enumerate(reaches.items()):
         plt.semilogy(sizes, ["-", "--", ":"][index], label=name)
-    plt.xlabel("steps back")
+    plt.xlabel("positions back")
     plt.ylabel("size of the gradient")
     plt.legend()
     plt.show()
@@ -212,64 +216,83 @@ expect(1e-3 < middle < 1e3, "between them it is about level")
 
 # %% [markdown]
 r"""
-Straight lines on this axis mean that each step multiplies by about the same factor. With no
-$G_t$, a step back is
+Straight lines on this axis mean that each position multiplies the gradient by about the same factor.
+With no $G_t$, going back by one position gives
 
 $$\Delta_t = (\Delta_{t+1} W_h) \odot (1 - H_t^2).$$
 
 The matrix multiplies the size by about `scale`, and the tanh's slope by something below 1. If
-together they make 0.5, then 40 steps leave $0.5^{40} \approx 10^{-12}$. If they make 1.5, the
+together they make 0.5, then 40 positions leave $0.5^{40} \approx 10^{-12}$. If they make 1.5, the
 gradient grows ten million times.
 
-You met this in [deep networks](deep-networks.py#watch-the-gradient), but Adam cannot save us here.
-The weights' gradient is a *sum* over the steps, in which the near steps drown the far ones, and
-rescaling a sum does not change its mix. A lucky scale is no cure either, for training changes
-$W_h$. The two troubles need a remedy each.
+These are the [vanishing and exploding gradients](deep-networks.py#vanishing-and-exploding-gradients)
+of deep networks. There, Adam could scale up a layer's small gradient. Here it cannot help. The weights'
+gradient is a *sum* over the positions, in which the near ones are far larger than the distant ones, and
+scaling the sum does not change that. Nor is a well-chosen `scale` a cure, since training changes $W_h$.
+So we need two remedies: one for a gradient that explodes, and one for a gradient that vanishes.
 
-## Clip it
+## Windows of text
 
-Take all the gradient's entries as one vector $g$, whose length $|g|$ is the root of their
-sum of squares. To guard against an explosion, Pascanu, Mikolov and Bengio
-**clip** the gradient: if it is longer than a limit $c$, it is shortened to that length, and keeps
-its direction.
+We will train on the plays, split as before. `sd.Text` cuts them into windows of 64 letters, and each
+window starts from a state of zero. The label at each position is the next letter. So the network's
+input is always the true text, whatever it predicted at the position before. Training in this way is
+called **teacher forcing**.
 
-$$g \leftarrow \frac{c}{\max(|g|, c)}\,g$$
-
-We try it on the plays, split as before. `sd.Text` cuts them into windows of 64 letters, with a label at every
-place, and each window starts from a state of zero. (The offline sample is cut short, to keep it quick.)
+When we measure a loss, each window starts where the one before ended. But shuffled
+[`Batches`][scratchdl.Batches], which we train on, start each window at a random position. Otherwise
+every epoch would cut the text at the same places, and a model could memorise those particular windows.
+It would then fail when it writes, because `sd.generate` moves its window along by one letter at a time.
 """
 
 # %%
 text = sd.load_shakespeare()
-if text == sd.load_shakespeare(sample=True):  # the offline stand-in
+if text == sd.load_shakespeare(sample=True):  # offline, keep it short
     text = text[:30_000]
 data = sd.Text(text, context=64)
 rest, test_set = data.split(len(data) // 10)
 fit_set, validation_set = rest.split(len(data) // 20)
 k = len(data.classes)
 
+letters = sd.Text("abcdefghijklmnopqrstuvwxyz", context=5)
+for name, shuffle in ("in order", False), ("shuffled", True):
+    for inputs, _ in sd.Batches(letters, 5, shuffle=shuffle, seed=1):
+        print(name, *map(letters.decode, inputs))
 
+# %% [markdown]
+r"""
+## Clip it
+
+Take all the gradient's entries as one vector $g$. Its norm $\lVert g \rVert$ is the square root of
+their sum of squares. Pascanu, Mikolov and Bengio's remedy for an exploding gradient is
+**gradient clipping**: if the norm is above a limit $c$, scale the gradient down to that norm. Its
+direction stays the same.
+
+$$g \leftarrow \frac{c}{\max(\lVert g \rVert, c)}\,g$$
+"""
+
+
+# %%
 def clip(parameters, limit):
-    """Return the length that the gradient had."""
-    length = sum((p.grad**2).sum() for p in parameters).sqrt().item()
-    if length > limit:
+    """Return the norm that the gradient had."""
+    norm = sum((p.grad**2).sum() for p in parameters).sqrt().item()
+    if norm > limit:
         for p in parameters:
-            p.grad *= limit / length
-    return length
+            p.grad *= limit / norm
+    return norm
 
 
 def fit(model, examples, optimizer, limit=1, batch_size=32):
-    """An epoch with cosine decay. Return each step's loss and length."""
+    """An epoch with cosine decay. Return each step's loss and norm."""
     batches = sd.Batches(examples, batch_size, shuffle=True, seed=1)
     parameters, lr = model.parameters(), optimizer.lr
-    losses, lengths = [], []
+    losses, norms = [], []
     for step, (X, y) in enumerate(batches):
         loss, _ = model.backprop(X, y)
         losses.append(loss.item())
-        lengths.append(clip(parameters, limit))
+        norms.append(clip(parameters, limit))
         optimizer.lr = lr * sd.cosine_decay(step / len(batches))
         optimizer.step()
-    return losses, lengths
+    return losses, norms
 
 
 def network(d, h, *middle):
@@ -280,11 +303,11 @@ def network(d, h, *middle):
 # %% [markdown]
 r"""
 To keep these runs short, a small RNN reads the first 32 letters of every eighth window. It learns by plain
-SGD, and each of five rates gets a run with clipping and one without.
+SGD, at each of seven learning rates, once with clipping and once without.
 """
 
 
-# %% alt="Above, the gradient's length at each step at one high rate. Without clipping it has tall spikes, and with clipping it stays low. Below, validation loss against the rate. The two are close at low rates. At higher ones the unclipped loss jumps up, while the clipped loss falls further before it rises."
+# %% alt="Above, the gradient's norm at each step, at one high learning rate. Without clipping it has tall spikes, and with clipping it stays low. Below, validation loss against the learning rate. The two are close at low learning rates. At higher ones the unclipped loss jumps up, while the clipped loss falls a little further before it rises."
 def shortened(examples, every):
     X, y = examples[::every]
     return sd.Dataset(X[:, :32], y[:, :32], tokens=True)
@@ -294,31 +317,36 @@ def by_sgd(lr, limit):
     model = network(16, 64, RNN(16, 64, scale=1))
     optimizer = sd.SGD(model.parameters(), lr)
     few = shortened(fit_set, 8)
-    _, lengths = fit(model, few, optimizer, limit, batch_size=16)
-    return sd.mean_loss(model, shortened(validation_set, 2)), lengths
+    _, norms = fit(model, few, optimizer, limit, batch_size=16)
+    return sd.mean_loss(model, shortened(validation_set, 2)), norms
 
 
-rates, sgd_losses, sgd_lengths = [0.5, 1, 2, 4, 8], {}, {}
+lrs, sgd_losses, sgd_norms = [1, 1.5, 2, 3, 4, 6, 8], {}, {}
 _, (top, bottom) = plt.subplots(2, figsize=(6, 5.2))
 for name, limit in ("unclipped", math.inf), ("clipped", 0.5):
     style = "C0-" if name == "clipped" else "C1--"
-    runs = {lr: by_sgd(lr, limit) for lr in rates}
-    sgd_losses[name] = [runs[lr][0] for lr in rates]
-    sgd_lengths[name] = runs[4][1]
-    top.semilogy(sgd_lengths[name], style, label=name)
-    bottom.plot(list(map(str, rates)), sgd_losses[name], style, marker="o")
-top.set(xlabel="step, at a rate of 4", ylabel="length before clipping")
+    runs = {lr: by_sgd(lr, limit) for lr in lrs}
+    sgd_losses[name] = [runs[lr][0] for lr in lrs]
+    sgd_norms[name] = {lr: runs[lr][1] for lr in lrs}
+    top.semilogy(sgd_norms[name][4], style, label=name)
+    bottom.plot(list(map(str, lrs)), sgd_losses[name], style, marker="o")
+top.set(xlabel="step, at a learning rate of 4", ylabel="norm before clipping")
 bottom.set(xlabel="learning rate", ylabel="validation loss")
 top.legend()
 plt.show()
 
 # %% tags=["build"]
 unclipped, clipped = sgd_losses.values()
-spike, calm = map(max, sgd_lengths.values())
+spike = max(max(sgd_norms["unclipped"][lr]) for lr in (2, 3, 4))
+calm = max(max(sgd_norms["clipped"][lr]) for lr in (2, 3, 4))
 expect_on_full_data(spike > 5 * calm, f"it explodes: {spike}, {calm}")
 expect_on_full_data(
-    min(clipped) < min(unclipped) - 0.1 and clipped[3] < unclipped[3] - 0.2,
-    f"clipping allows a higher rate, and a lower loss: {sgd_losses}",
+    all(clipped[i] < unclipped[i] - 0.2 for i in map(lrs.index, (3, 4))),
+    f"clipping allows a higher learning rate: {sgd_losses}",
+)
+expect_on_full_data(
+    0.05 < min(unclipped) - min(clipped) < 0.35,
+    f"and gives a slightly lower loss: {sgd_losses}",
 )
 quote(
     spike=f"{spike:,.0f}",
@@ -328,34 +356,38 @@ quote(
 
 # %% [markdown]
 r"""
-Most gradients are short. But a long step can make $W_h$ large, which makes the next gradient longer
-still. Unclipped, one reached a length of {{ spike }}, and a step like that undoes all that was learned.
-A low rate is safe, but makes every ordinary step timid. Clipping spares us that
-choice: at their best rates, the losses are {{ unclipped }} without it and {{ clipped }} with it.
-These runs are short, so they show speed and safety, and not a better final model.
+Most gradients have a small norm. But one large step can make $W_h$ large, which makes the next gradient
+larger still. Without clipping, at learning rates from 2 to 4, a gradient reached a norm of {{ spike }}.
+One step with such a gradient undoes what the network has learned.
+
+A low learning rate also avoids that, but it makes every ordinary step small. With the best learning
+rate for each, the loss is {{ unclipped }} without clipping and {{ clipped }} with it. That gain is small,
+and these runs are too short to say which would end better. The main benefit is safety: with clipping,
+the network still trains well at a learning rate that would otherwise ruin it.
 
 ## The LSTM
 
-Clipping cannot bring back a gradient that has vanished. For that we need a road from step to step
-with no matrix and no tanh on it, as the
-[residual connection](deep-networks.py#the-residual-connection) was. So keep a second note, the
-**cell** $C_t$, and only ever add to it. With some new content $N$, between $-1$ and 1:
+Clipping cannot bring back a gradient that has vanished. For that we need a path from each position to
+the next with no matrix and no tanh on it, like a
+[residual connection](deep-networks.py#the-residual-connection). So keep a second memory, the
+**cell state** $C_t$, or just the cell, and only ever add to it. With some new content $N$ between $-1$
+and 1, called the **candidate**:
 
 $$C_t = C_{t-1} + N$$
 
-Now the gradient passes back unchanged, for ever. But this cell takes in every letter, never lets
-one go, and shows all that it holds. Each of those faults is mended by a **gate**: a sigmoid's
-output, which multiplies a signal by anything from 0, shut, to 1, open.
+Now the gradient passes back unchanged, however far it goes. But this cell has three faults. It stores
+every letter, it never forgets one, and it outputs all that it holds. We fix each fault with a **gate**:
+a sigmoid's output, which multiplies a signal by anything from 0 (shut) to 1 (open).
 
 | Gate | It decides |
 | --- | --- |
-| Input, $I$ | How much of the new content to write |
-| Forget, $F$ | How much of the cell to *keep* |
-| Output, $O$ | How much of the cell to show as the state |
+| **Input gate**, $I$ | How much of the candidate to add to the cell |
+| **Forget gate**, $F$ | How much of the cell to *keep* |
+| **Output gate**, $O$ | How much of the cell to output as the hidden state |
 
-Say that a cell holds 0.8, and the new content is $-1$. With $F = 1$ and $I = 0$ it still holds 0.8.
-With $F = 0$ and $I = 1$ it holds $-1$. The network works its own gates, from the input and the
-last state. So $Z_t$ is as before, but four times as wide, and we cut it into four `(n, h)` parts:
+Say that a cell holds 0.8, and the candidate is $-1$. With $F = 1$ and $I = 0$ it still holds 0.8.
+With $F = 0$ and $I = 1$ it holds $-1$. The network computes the gates and the candidate from the input
+and the previous hidden state. So $Z_t$ is as before, but four times as wide, and we cut it into four `(n, h)` parts:
 
 $$\begin{aligned}
 I &= \sigma(Z^I), \quad F = \sigma(Z^F) \\
@@ -364,28 +396,29 @@ C_t &= F \odot C_{t-1} + I \odot N \\
 H_t &= O \odot \tanh(C_t)
 \end{aligned}$$
 
-This is Hochreiter and Schmidhuber's **long short-term memory**, with the forget gate that Gers,
-Schmidhuber and Cummins added.
+This is Hochreiter and Schmidhuber's **long short-term memory** (LSTM), with the forget gate that Gers,
+Schmidhuber and Cummins added. The **gated recurrent unit** (GRU) is a simpler relative, with two gates
+and no separate cell.
 
 ### Its backward pass
 
-Go up those lines from the last. Each is made of products, and one factor of a product moves it at
-the rate of the other.
+Go through those equations from the last to the first. Each is made of products, and a product's slope
+in one factor is the other factor.
 
-**The state** has the same two routes as in the RNN. Call its whole gradient $G^H_t$:
+**The hidden state** has the same two routes as in the RNN. Call its whole gradient $G^H_t$:
 
 $$G^H_t = G_t + \Delta_{t+1} W_h$$
 
-**The cell** has two as well. It moves this step's state, through the tanh and $O$. And it moves the
-next cell, at the rate of the next forget gate:
+**The cell** has two as well. It affects this position's hidden state, through the tanh and $O$. And it
+affects the next cell, with the next forget gate as the slope:
 
 $$\begin{aligned}
 G^C_t &= G^H_t \odot O \odot (1 - \tanh^2 C_t) \\
 &\quad + G^C_{t+1} \odot F_{t+1}
 \end{aligned}$$
 
-**The four parts** have one route each. Take the gradient of what the part helps to make, times its
-partner in the product, times the slope of its own sigmoid or tanh:
+**The four parts** have one route each. $I$, $F$ and $N$ are used in $C_t$, and $O$ in $H_t$. Take that
+gradient, times the other factor in the part's product, times the slope of its own sigmoid or tanh:
 
 $$\begin{aligned}
 \Delta^I &= G^C_t \odot N \odot I \odot (1 - I) \\
@@ -394,7 +427,7 @@ $$\begin{aligned}
 \Delta^O &= G^H_t \odot \tanh C_t \odot O \odot (1 - O)
 \end{aligned}$$
 
-Side by side they are $\Delta_t$, and from there on nothing is new. So the class borrows its
+Side by side they are $\Delta_t$, and from there on nothing is new. So the class inherits its
 weights and `backward_from_sums` from `RNN`.
 """
 
@@ -410,7 +443,7 @@ class LSTM(RNN):
     def forward(self, X, *, training):
         from_input = X @ self.W_x.T + self.b
         C = X.new_zeros(len(X), self.W_h.shape[1])
-        states, steps = [torch.zeros_like(C)], []
+        states, saved = [torch.zeros_like(C)], []
         for t in range(X.shape[1]):
             Z = from_input[:, t] + states[-1] @ self.W_h.T
             Z_I, Z_F, Z_N, Z_O = Z.chunk(4, dim=1)
@@ -419,15 +452,15 @@ class LSTM(RNN):
             C_before, C = C, F * C + I * N
             tanh_C = sd.tanh(C)
             states.append(O * tanh_C)
-            steps.append((I, F, N, O, C_before, tanh_C))
+            saved.append((I, F, N, O, C_before, tanh_C))
         H = torch.stack(states, dim=1)
-        return H[:, 1:], (X, H, steps)
+        return H[:, 1:], (X, H, saved)
 
     def backward(self, G, cache):
-        X, H, steps = cache
+        X, H, saved = cache
         deltas, from_later_Z, from_later_C = [], 0, 0
         for t in reversed(range(X.shape[1])):
-            I, F, N, O, C_before, tanh_C = steps[t]
+            I, F, N, O, C_before, tanh_C = saved[t]
             G_H = G[:, t] + from_later_Z
             G_C = G_H * O * (1 - tanh_C * tanh_C) + from_later_C
             parts = [
@@ -446,12 +479,12 @@ print(lstm_check)
 
 # %% [markdown]
 r"""
-From cell to cell, the gradient meets only $F$. That is never above 1, so this road cannot explode.
-It can still fade. With a bias of 0 the gate starts half open, while a bias of 4 starts it at
+From one cell to the one before, the gradient is multiplied only by $F$. That is never above 1, so on
+this path the gradient cannot explode. It can still vanish. With a bias of 0 the gate starts half open, while a bias of 4 starts it at
 $\sigma(4) \approx 0.98$, and $0.98^{40}$ is nearly a half.
 """
 
-# %% alt="The gradient's size against the steps back, for two LSTMs and the RNN. With a forget bias of 4 it stays level. With a bias of 0 it vanishes, though more slowly than the RNN's."
+# %% alt="The gradient's size against the number of positions back, for two LSTMs and the RNN. With a forget bias of 4 it stays level. With a bias of 0 it vanishes, though more slowly than the RNN's."
 by_bias = {f"LSTM, bias {b}": reach(LSTM(16, 64, forget=b)) for b in (4, 0)}
 plot_reaches(by_bias | {"RNN, scale 0.5": by_scale["scale 0.5"]})
 
@@ -465,9 +498,10 @@ expect(small < halved < 1e-4, "with half-open gates it vanishes")
 r"""
 ## A test of memory
 
-Can it learn to use that road? Show a network 32 letters, and then ask which was the *first*. Only
-the last state may answer, so we need a layer that picks it out. The other steps get no gradient
-from outside.
+Can an LSTM learn to use that path? Show a network 32 letters, and then ask which was the *first*. This
+is **sequence classification**, with one label for a whole sequence. The answer must come from the last
+hidden state, so we need a layer that picks it out. That layer gives the other positions a gradient of
+zero.
 """
 
 
@@ -523,7 +557,7 @@ plt.figlegend(loc="outside upper center", ncols=2)
 plt.show()
 
 # %% tags=["build"]
-expect(last_check, "the last step's gradient is right")
+expect(last_check, "LastStep's gradient is right")
 plain, half_open, wide_open = (run[0] for run in recalled.values())
 expect_on_full_data(
     wide_open > max(plain + 0.1, half_open + 0.25),
@@ -537,19 +571,18 @@ quote(spaces=f"{spaces:.0%}", recalled=f"{wide_open:.0%}")
 # %% [markdown]
 r"""
 Always answering "a space" is right for {{ spaces }} of these validation windows. The LSTM with
-half-open gates does no better: it could hold the letter, but no gradient arrives to tell it so. Change
-one bias, and the same layer gets {{ recalled }}.
+half-open gates does no better. It could store the letter, but the gradient that would teach it to has
+vanished. With a forget bias of 4, the same layer gets {{ recalled }}.
 
-This shows which learns *sooner*, and not that an RNN never can. Another scale, another seed or
-longer training might get it there. Forget gates that start open give you a lasting gradient, with no
-scale to search for.
+This shows which network learns *sooner*, and not that an RNN never could. The advantage of forget gates
+that start open is that the gradient reaches far back, with no search for the right `scale`.
 
 ## Write like Shakespeare
 
 Now for the next letter. One pass over a window makes 64 predictions, each from all the letters
 before it. Most of what helps here is only a few letters back, so we leave the forget bias at 0.
-The loop is [`sd.train`][scratchdl.train], which can clip as yours does. It also notes the alphabet
-and the window's length, for `sd.generate`.
+The loop is [`sd.train`][scratchdl.train], which can clip as yours does. It also gives the model the
+vocabulary and the window's length, which `sd.generate` needs.
 """
 
 
@@ -583,20 +616,21 @@ run_details("seed 1", seconds)
 lines = [re.sub(r"[^\w ,.':;]|_", " ", line) for line in verse[:5]]
 quote(verse=f"<samp>{'<br>'.join(lines)}</samp>", loss=f"{test_loss:.2f}")
 expect_on_full_data(test_loss < 1.86, "it beats the last page's MLP")
+expect_on_full_data(test_loss > 1.72, "it does not clearly beat the n-grams")
 
 # %% [markdown]
 r"""
 It has never been told what a word is. Yet it spells most of them, breaks its lines like verse, and
-names a speaker before a speech. It makes no sense.
+names a speaker before a speech. What it writes makes no sense.
 
 Its loss of {{ loss }} beats the MLP's {{ next-letter.mlp_loss }}, though it is also larger and trained for longer.
-Counts that fall back got {{ next-letter.fallen_back }}, so this small LSTM does not pass
-the best counting. Nor does this show that the gates were needed here, for we have not raced it
-against an RNN.
+The [n-gram model with backoff](next-letter.py#backoff) got {{ next-letter.fallen_back }}, so this small
+LSTM does not clearly beat that baseline. Nor does this show that the gates were needed here, because we have not
+compared it with an RNN.
 
 ### How far back does it look?
 
-Let it read only the last few letters of each test window, and see what the next letter costs.
+Let it read only the last few letters of each test window, and measure its loss on the next letter.
 """
 
 # %% alt="Test loss against the number of letters read. It falls steeply up to four letters, a little more up to eight, and is then nearly level."
@@ -617,9 +651,9 @@ expect_on_full_data(eight - most < (one - most) / 8, "but mainly eight")
 
 # %% [markdown]
 r"""
-Unlike a plain table of counts, it comes to no harm from a long context, and it needs no more weights
-for one. But nearly all its gain comes from the last eight letters. That it *can* remember does not
-mean that a short run teaches it to.
+A long context makes an n-gram model without backoff worse. It does not harm the LSTM, which also needs
+no more weights for it. But nearly all the gain comes from the last eight letters. An LSTM *can*
+remember much more than that, but this short run has not taught it to.
 
 There is a deeper limit. All that it knows of the past must fit in its cells, and it must choose
 what to keep before it knows what will be asked. The next tutorial, [Attention](attention.py), keeps
@@ -628,9 +662,12 @@ everything, and looks it up when it is needed.
 ## The same run with the package
 
 [`layers.RNN`][scratchdl.layers.RNN] and [`layers.LSTM`][scratchdl.layers.LSTM] are your equations,
-with PyTorch's names: $W_x$ is `weight_ih` and $W_h$ is `weight_hh`. Like PyTorch's, they add two
-biases, which does no harm but moves $b$ twice as fast. To take the very same steps, we hold one of
-them still. Your layers train in your loop, and the package's in its own.
+with PyTorch's names: $W_x$ is `weight_ih` and $W_h$ is `weight_hh`. Your `LastStep` is
+[`layers.LastStep`][scratchdl.layers.LastStep].
+
+Like PyTorch's, these layers have two biases, which they add together. That does no harm, but each step
+then changes their sum twice as much as it changes your $b$. To take exactly the same steps, we leave one
+of them out of the parameters. Your layers train in your loop, and the package's in its own.
 """
 
 
@@ -668,7 +705,7 @@ sequence shares. Write `start_gradient(G, H, W_h)`, its gradient in an RNN. `G` 
 [`check_start_gradient`][scratchdl.exercises.check_start_gradient].
 
 ??? tip "Hint"
-    $H_0$ is no output, so it has only one route to the loss. What is left over when the loop in
+    $H_0$ is not an output, so it has only one route to the loss. What is left over when the loop in
     `backward` ends?
 
 ??? success "Solution"
@@ -688,18 +725,18 @@ print(sd.exercises.check_start_gradient(start_gradient))
 
 # %% [markdown]
 r"""
-**2. Cut it short.** A whole book's states are too many to keep for the way back. **Truncated**
-backprop cuts the steps into pieces. The state is carried from each piece into the next, but no
-gradient passes back. Write `truncated(G, H, W_h, length)`, which returns an RNN's `(n, T, h)`
-deltas for pieces of `length` steps. `G` and `H` are as in exercise 1, and the last piece may be
+**2. Cut it short.** A whole book's states are too many to keep for the backward pass. **Truncated
+backpropagation through time** cuts the sequence into pieces. The state is carried from each piece into
+the next, but no gradient passes back. Write `truncated(G, H, W_h, length)`, which returns an RNN's
+`(n, T, h)` deltas for pieces of `length` positions. `G` and `H` are as in exercise 1, and the last piece may be
 shorter. Check it with [`check_truncated`][scratchdl.exercises.check_truncated]. What can the
 network no longer learn?
 
 ??? tip "Hint"
-    Counting from 0, with pieces of 3, which steps must pass nothing to the step before?
+    Counting from 0, with pieces of 3, which positions must pass no gradient to the one before?
 
 ??? success "Solution"
-    The first step of each piece passes nothing. The network can still use whatever the state
+    The first position of each piece passes none. The network can still use whatever the state
     happens to bring across a cut. But no gradient tells it to save something for a later piece.
 """
 
@@ -724,12 +761,12 @@ the gradient for $X$ and the gradient for `keep`. Check it with
 [`check_fading_mean`][scratchdl.exercises.check_fading_mean].
 
 ??? tip "Hint"
-    Find each cell's whole gradient first, from the end. Then note that $f$ stands twice in each
-    step.
+    Find each cell's whole gradient first, from the end. Then note that $f$ appears twice in the
+    equation.
 
 ??? success "Solution"
-    The whole gradient is $G^C_t = G_t + f \odot G^C_{t+1}$. $X_t$ moves $C_t$ at the rate $1 - f$,
-    and $f$ moves it at the rate $C_{t-1} - X_t$, in every step of every sequence.
+    The whole gradient is $G^C_t = G_t + f \odot G^C_{t+1}$. The slope of $C_t$ in $X_t$ is $1 - f$.
+    Its slope in $f$ is $C_{t-1} - X_t$, and these terms add up over every position of every sequence.
 """
 
 
