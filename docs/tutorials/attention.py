@@ -2,10 +2,10 @@
 r"""
 # Attention
 
-An LSTM carries all that it knows of the past in one state, so it must choose what to keep
-before it knows what will be asked. **Attention** keeps every step, and looks back at the ones
+An LSTM holds all that it knows of the past in one state, so it must choose what to keep
+before it knows what will be asked. **Attention** keeps every position, and looks back at the ones
 that it needs. Here you build it and derive its gradients. On a simple look-up, one layer of
-it gets {{ attention }} right after 200 training steps, when an LSTM gets {{ lstm }}:
+it gets {{ attention }} right after 200 training steps, while an LSTM gets {{ lstm }}:
 
 {{ race }}
 
@@ -13,10 +13,10 @@ it gets {{ attention }} right after 200 training steps, when an LSTM gets {{ lst
 
 Here is a list of names, each with a digit, and then a question: `c4 k9 a2 k?`. The answer is
 9. We draw 12 of the 26 names, in a new order and with new digits for every puzzle, so there
-is nothing to learn by heart.
+is nothing to memorise. This kind of task is called **associative recall**.
 
-Each step is one row: a one-hot name beside a one-hot digit, with `?` as an eleventh digit. So
-a batch $X$ has the shape `(n, T, d)`, with $T = 13$ steps and $d = 26 + 11$.
+Each position is one row: a one-hot name beside a one-hot digit, with `?` as an eleventh digit. So
+a batch $X$ has the shape `(n, T, d)`, with $T = 13$ positions and $d = 26 + 11$.
 """
 
 # %%
@@ -60,22 +60,13 @@ for i in range(3):
 
 # %% [markdown]
 r"""
-First, the [LSTM](memory.py#the-lstm). Only the last step has an answer, so `LastStep` picks it out
-again. The LSTM tries three learning rates, with its forget gates half open and wide open, and we keep its best.
+First, the [LSTM](memory.py#the-lstm). Only the last position has an answer, so we pick it out
+with [`layers.LastStep`][scratchdl.layers.LastStep]. We try the LSTM with three learning rates and two
+biases for its forget gates, and keep its best run.
 """
 
 
 # %%
-class LastStep(layers.Layer):
-    def forward(self, X, *, training):
-        return X[:, -1], X
-
-    def backward(self, G, X):
-        grad_X = torch.zeros_like(X)
-        grad_X[:, -1] = G
-        return grad_X
-
-
 def practise(model, lr, source=puzzles, steps=200, seed=1):
     """Train on new puzzles. Return each batch's accuracy."""
     optimizer, generator = sd.Adam(model.parameters(), lr), seeded(seed)
@@ -94,7 +85,9 @@ def score(model, source=puzzles):
 
 
 def reader(layer, seed=1):
-    return sd.Sequential(layer, LastStep(), layers.Linear(48, 10), seed=seed)
+    return sd.Sequential(
+        layer, layers.LastStep(), layers.Linear(48, 10), seed=seed
+    )
 
 
 lstm_runs = {}
@@ -109,20 +102,23 @@ for bias in (0, 4):
 # %% [markdown]
 r"""
 That is better than the 10% of a blind guess, but you would do about as well by naming the list's
-commonest digit. To do the job, the LSTM would have to pack all twelve pairs into its state, in
-such a way that it could unpack any one. You did not solve it like that. You read the question,
+commonest digit. To do the job, the LSTM would have to store all twelve pairs in its state, in
+such a way that it could get any one back. You did not solve it like that. You read the question,
 and *looked back*.
 
 ## One query, in numbers
 
-A Python dictionary looks back: it compares a **query** with each **key**, and returns the
-**value** of the one that matches. But a match is all or nothing, so it has no slope to learn
-from. We soften it in three moves. Keys and queries become vectors, and their **dot product**, the sum of the products of
-matching entries, is a
-**score** for how well they match. A softmax turns the scores into **weights** that add up to 1.
-The output is the mean of *all* the values, under those weights.
+A Python dictionary does look-ups: it compares a **query** with each **key**, and returns the
+**value** of the one that matches. But a key either matches or does not, so there is no gradient to
+learn from. Three changes make the look-up smooth:
 
-Take three steps, and the query $(0, 2)$:
+1. Keys and queries become vectors. Their **dot product**, the sum of the products of matching
+   entries, is an **attention score** for how well they match.
+2. A softmax turns the scores into **attention weights**, which add up to 1. These weights are
+   computed from the input, and are not parameters.
+3. The output is the weighted mean of *all* the values.
+
+Take three positions, and the query $(0, 2)$:
 
 | Key | Value | Score | $e^{\text{score}}$ | Weight |
 | --- | ---: | ---: | ---: | ---: |
@@ -135,7 +131,7 @@ whose key points the same way as the query. Here it is again, beside two other q
 the arrow. Each key is a line, marked with its value, and drawn thicker the more weight it gets.
 """
 
-# %% alt="Three panels, each with three keys as blue lines and a query as an orange arrow. The closer a key points to the query, the thicker it is drawn. A longer query gives nearly all the weight to one key."
+# %% alt="Three panels, each with three keys as blue lines and a query as an orange arrow. The closer a key points to the query, the thicker it is drawn. A query with a larger norm gives nearly all the weight to one key."
 keys = torch.tensor([[1.0, 0], [0, 1], [-1, 0]])
 values = torch.tensor([3.0, 8, 1])
 queries = torch.tensor([[0.0, 2], [2, 2], [-3, 1]])
@@ -154,12 +150,12 @@ plt.show()
 
 # %% [markdown]
 r"""
-A query's direction chooses among the keys, and its length says how firmly. A very long one acts
-like the dictionary.
+A query's direction decides which keys get the most weight, and its norm decides how much more they
+get. With a very large norm, attention acts like the dictionary.
 
 ## Every query at once
 
-Give each of the $T$ steps a query, a key and a value, all of width $d_h$, and stack them as the
+Give each of the $T$ positions a query, a key and a value, all of width $d_h$, and stack them as the
 rows of $Q$, $K$ and $V$. Then two matrix products do all the look-ups. This is Vaswani and others'
 **scaled dot-product attention**:
 
@@ -169,12 +165,12 @@ P &= \operatorname{softmax}(S) \\
 O &= P V
 \end{aligned}$$
 
-$S$ and $P$ are `(T, T)`, and the softmax runs along each row. So $P_{tu}$ is how much step $t$
-takes from step $u$. The output $O$ is `(T, d_h)`. The division is new, and we will soon see what
-it is for. So is `mask`, which adds nothing for now.
+$S$ and $P$ are `(T, T)`, and the softmax runs along each row. So $P_{tu}$ is how much position
+$t$ takes from position $u$. We say that $t$ **attends to** $u$. The output $O$ is `(T, d_h)`. We will
+soon see the reasons for the division by $\sqrt{d_h}$, and for `mask`, which adds nothing for now.
 
-In code, `.mT` transposes the last two axes, and `@` multiplies them. Any axes in front, such as
-the examples', just come along.
+In code, `.mT` transposes the last two axes, and `@` multiplies them as matrices. If there are axes
+in front, such as one for the examples, it does so for each example separately.
 """
 
 
@@ -190,18 +186,18 @@ print(outputs)  # as in the picture, once the division is undone
 
 # %% [markdown]
 r"""
-## The way back
+## The backward pass
 
 With so many tensors, we label each gradient: $G^O$ is $\partial L / \partial O$, and so on. We are
 given $G^O$, and go back through the three lines in turn.
 
-**Through the weighted mean.** One output is $O_{tj} = \sum_u P_{tu} V_{uj}$. So $V_{uj}$ moves it
-at the rate $P_{tu}$, for every $t$. And $P_{tu}$ moves it at the rate $V_{uj}$, for every $j$.
-Multiply each rate by $G^O_{tj}$, and add:
+**Through the weighted mean.** One output is $O_{tj} = \sum_u P_{tu} V_{uj}$. Its slope in
+$V_{uj}$ is $P_{tu}$, and its slope in $P_{tu}$ is $V_{uj}$. Multiply each slope by $G^O_{tj}$, and add
+over the outputs that the entry affects. That is every $t$ for $V_{uj}$, and every $j$ for $P_{tu}$:
 
 $$G^V = P^\top G^O, \qquad G^P = G^O V^\top$$
 
-**Through the softmax.** Rows do not mix, so follow one, with scores $s_u$ and weights $p_u$.
+**Through the softmax.** Each row is separate, so take one, with scores $s_u$ and weights $p_u$.
 Raising a score raises its own weight and, through the sum that divides them all, lowers every
 other. The logarithm turns that division into a difference:
 
@@ -212,8 +208,8 @@ $p_u$. The slope of $\log p_v$ is that of $p_v$, divided by $p_v$, so
 
 $$\frac{\partial p_v}{\partial s_u} = p_v \big([v = u] - p_u\big).$$
 
-The loss feels $s_u$ through every weight in the row. So multiply by that weight's gradient, and
-sum over $v$. The bracket picks out one term:
+The score $s_u$ affects the loss through every weight $p_v$ in the row. So multiply by that weight's
+gradient, and sum over $v$. The bracket picks out one term:
 
 $$G^S_{tu} = P_{tu} \Big(G^P_{tu} - \sum_v P_{tv}\,G^P_{tv}\Big)$$
 
@@ -222,7 +218,7 @@ output, 6.7. So $G^S$ is $(-0.40, 1.01, -0.61)$: to raise the output, attend mor
 above it, and less to those below.
 
 **Through the scores.** $S_{tu} = \sum_j Q_{tj} K_{uj} / \sqrt{d_h}$ is a product like the first.
-$Q_{tj}$ moves row $t$ of $S$, and $K_{uj}$ moves column $u$:
+$Q_{tj}$ affects row $t$ of $S$, and $K_{uj}$ affects column $u$:
 
 $$\begin{aligned}
 G^Q &= G^S K / \sqrt{d_h} \\
@@ -245,10 +241,13 @@ def attend_backward(G_O, Q, K, V, P):
 r"""
 ### A layer
 
-Nothing so far has a parameter. What a network learns is the queries, keys and values themselves.
-One linear layer makes all three from each step's input, side by side, and `chunk` cuts them apart.
-On the way back, their gradients are laid side by side again. Since all three come from the same
-sequence, this is called **self-attention**.
+Nothing so far has a parameter. What a network learns is how to make the queries, keys and values.
+One linear layer, called a **projection**, makes all three from each position's input, side by side,
+and `chunk` cuts them apart. In the backward pass, their gradients are laid side by side again.
+
+Since all three come from the same sequence, this is called **self-attention**. In
+**cross-attention**, the keys and values come from another sequence, such as a sentence that is being
+translated.
 """
 
 
@@ -279,13 +278,14 @@ r"""
 
 A score is a sum of $d_h$ products. Say that the entries of the query and the key are unrelated,
 with mean 0 and variance 1, much as they are when training starts. Then each product has variance 1,
-and [the variances add](deep-networks.py#watch-the-gradient). So the score's usual size is
-$\sqrt{d_h}$, and in a wide layer the largest of a row leads the rest by a long way. Its weight is
+and [the variances add](deep-networks.py#watch-the-gradient). So the score's standard deviation is
+$\sqrt{d_h}$, and in a wide layer the largest score in a row is far above the rest. Its weight is
 then nearly 1, and the others are nearly 0.
 
-That is a firm choice made at random, and it is hard to unlearn. A weight's slope in its own score
-is $p\,(1 - p)$, which is 0 at both ends, like a sigmoid's. Dividing by $\sqrt{d_h}$ brings the scores
-back to size 1, at any width.
+So the untrained layer attends to one position, chosen at random, and it is slow to change. A weight's
+slope in its own score is $p\,(1 - p)$, which is near 0 when $p$ is near 0 or 1. The softmax is
+saturated, as a sigmoid can be. Dividing by $\sqrt{d_h}$ gives the scores a standard deviation of 1,
+at any width.
 """
 
 # %% alt="Two plots against the width. Without scaling, the largest weight climbs to nearly 1 and its slope falls almost to nothing. With scaling, both stay level."
@@ -317,7 +317,6 @@ from site_build import (
 )
 
 expect(sd.check_layer(small, probe), "attention's gradients are right")
-expect(sd.check_layer(LastStep(), probe), "the last step's gradient is right")
 expect(abs(outputs[0] - 6.72) < 0.01, "the table's output is 6.7")
 P = sd.softmax(keys @ queries[0])[None]
 G_K = attend_backward(
@@ -359,11 +358,11 @@ plt.show()
 # %% [markdown]
 r"""
 The cache holds $P$, so we can see how it does that. Each row here is one puzzle, shaded by the
-weights of its last step, the question.
+attention weights of its last position, the question.
 """
 
 
-# %% alt="Five puzzles, one to a row, with a cell for each step. In each row one cell is dark: the one with the name that the question asks for."
+# %% alt="Five puzzles, one to a row, with a cell for each position. In each row one cell is dark: the one with the name that the question asks for."
 def shade(axes, weights):
     """Write out the first puzzles, each on its row of (n, T) weights."""
     axes.imshow(weights, cmap="Blues", vmin=0, vmax=1)
@@ -395,19 +394,19 @@ quote(attention=f"{score(finder):.0%}", lstm=f"{lstm_score:.0%}")
 # %% [markdown]
 r"""
 Nobody told it to compare names. It learned queries and keys that match when the names do, and
-values that carry the digit. The gradient reached the right step in one hop, however far back that
-was, and did not have to pass through all the steps between.
+values that carry the digit. The gradient reached the right position directly, however far back that
+was, and did not have to pass through all the positions between.
 
-The puzzle was made to suit attention, and the run is short. Give the LSTM five times the steps, with open
-gates and the highest rate, and it starts to learn too. So this shows what each layer learns easily, and
-not what it can do at all.
+The puzzle was made to suit attention, and the run is short. So this shows what each layer learns
+quickly. It does not show that an LSTM could never learn the task.
 
 ## The mask
 
-On text, every step must predict the next letter. But that letter is the next step's
-input, and attention would simply look it up. So we hide the later steps from each step, by adding
-$-\infty$ to their scores. This is the **causal mask**. As $e^{-\infty} = 0$, their weights are 0, and
-the rest still add up to 1.
+On text, every position must predict the next letter. But that letter is the next position's
+input, and attention would simply look it up. So we hide the later positions from each position, by
+adding $-\infty$ to their scores. This is the **causal mask**, and the layer is then **masked
+self-attention**. As $e^{-\infty} = 0$, the hidden positions' weights are 0, and the rest still add up
+to 1.
 """
 
 
@@ -422,18 +421,19 @@ print(attend(blank, blank, blank, causal_mask(3))[1])
 
 # %% [markdown]
 r"""
-The way back needs no change. $G^V$ and $G^S$ both have $P_{tu}$ as a factor, so no gradient crosses
-a hidden pair. One pass now trains all $T$ predictions at once, and none waits for the one before, as
-an LSTM's must.
+The backward pass needs no change. $G^V$ and $G^S$ both have $P_{tu}$ as a factor, so no gradient
+passes from a position to one that is hidden from it. One pass now trains all $T$ predictions. They
+are computed in parallel, while an LSTM must compute its own one after another.
 
 ## Positions
 
-A weighted mean does not depend on the order of its terms. Shuffle the steps before the last, and the
-last step's output stays as it was. That suited the look-up, but it makes "stop" and "tsop" the same
-word.
+A weighted mean does not depend on the order of its terms. Shuffle the inputs before the last, and
+the last output stays as it was: it is **permutation invariant**. That suited the look-up, but it makes
+"stop" and "tsop" the same word.
 
-So we tell each step where it stands. Keep a table $W$ with a learned row for each place, and add row
-$t$ to step $t$. Like a bias, a row serves every example, so its gradient is a sum over them:
+So we add information about its position to each input, which is called a **positional encoding**.
+Ours is a learned one, a **positional embedding**: keep a table $W$ with a row for each position, and
+add row $t$ to the input at position $t$. Like a bias, a row is used for every example, so its gradient is a sum over them:
 
 $$A_{it} = X_{it} + W_t, \qquad \frac{\partial L}{\partial W_t} = \sum_i G_{it}$$
 """
@@ -466,13 +466,15 @@ for name, chain in ("without", small), ("with", placed):
 r"""
 ## Several heads
 
-A step often needs several things at once: the letter before it, say, and the start of its word. One row
-of weights can take them all, but only as a blend, and to take more of one is to take less of another. So
-we run several attentions side by side, each with its own weights. They are called **heads**.
+A position often needs several things at once, such as the letter before it and the start of its word.
+One row of weights can take them all, but only as a mean, and more weight on one leaves less for
+another. So we run several attentions side by side, each with its own queries, keys and values. Each is
+a **head**, and the layer is **multi-head attention**.
 
-They cost no more parameters, for the heads share out the columns: with $d = 48$ and two heads, each
-has $d_h = 24$. `split` moves the heads to an axis in front, where they come along like the examples,
-and `attend` needs no change. `join` undoes it, and a second linear layer mixes what the heads found.
+More heads need no more parameters, because the heads divide the columns among them: with $d = 48$ and
+two heads, each has $d_h = 24$. `split` gives the heads an axis of their own, next to the examples', so
+`attend` treats each head separately and needs no change. `join` undoes that. Then a second linear layer,
+the **output projection**, mixes what the heads found.
 
 | Tensor | Shape |
 | --- | --- |
@@ -480,7 +482,7 @@ and `attend` needs no change. `join` undoes it, and a second linear layer mixes 
 | $Q$, $K$, $V$, $O$ | `(n, heads, T, d_h)` |
 | $S$, $P$ | `(n, heads, T, T)` |
 
-Both functions only move entries, so each is the other's way back.
+Both functions only move entries, so each is the other's backward pass.
 """
 
 
@@ -527,7 +529,7 @@ expect(
     three_heads.logits(probe)[:, :3].allclose(
         three_heads.logits(probe[:, :3]), atol=1e-5
     ),
-    "no step sees a later one",
+    "no position sees a later one",
 )
 began = time.perf_counter()
 
@@ -536,7 +538,8 @@ r"""
 ### Two things at once
 
 Make the puzzle harder. The answer now has two digits: the one asked for, and then the first of the list.
-So `c4 k9 a2 k?` gives 94. One must be found by its name, and the other by its place.
+So `c4 k9 a2 k?` gives 94. One must be found by its name, and the other by its position. We train with one head
+and with two, from three seeds each.
 """
 
 
@@ -551,28 +554,34 @@ def solver(heads, seed=1):
         layers.Linear(37, 48),
         Positions(torch.randn(13, 48, generator=seeded(seed)) / 4),
         CausalHeads(48, heads),
-        LastStep(),
+        layers.LastStep(),
         layers.Linear(48, 100),
         seed=seed,
     )
 
 
-solvers, shares = {heads: solver(heads) for heads in (1, 2)}, {}
-for heads, network in solvers.items():
-    practise(network, lr=0.007, source=harder, steps=400)
-    shares[heads] = score(network, harder)
-    print(f"heads={heads}: {shares[heads]:.0%} right")
+solvers, shares = {}, {1: [], 2: []}
+for heads in shares:
+    for seed in (1, 2, 3):
+        network = solvers[heads, seed] = solver(heads, seed)
+        practise(network, lr=0.007, source=harder, steps=400, seed=seed)
+        shares[heads].append(score(network, harder))
+    print(f"heads={heads}:", *(f"{share:4.0%}" for share in shares[heads]))
 
 # %% [markdown]
 r"""
-The two networks start from the very same parameters. With one head, it learns the list's first digit and guesses the
-other. That is slowness and not a limit: give it five times the `steps`, and it gets most of them right.
-Two heads learn sooner, since neither has two places to look. Here is where each of them looks:
+Those are the shares of right answers. For each seed, the two networks start from the same parameters.
+With two heads, the network solves the puzzle. With one, it is far behind after the same number of
+steps, and how far depends on the seed. This shows that two heads learn it sooner, and not that one
+head never could.
+
+Here is where each of the two heads looks, for seed 1:
 """
 
 # %% alt="Four puzzles, shown once for each of two heads. One head is dark at the first pair of every puzzle. The other is dark at the pair with the name that the question asks for."
-rows = sd.Sequential(*solvers[2].layers[:2]).logits(unseen)
-_, cache = solvers[2].layers[2].forward(rows, training=False)
+two_heads = solvers[2, 1]
+rows = sd.Sequential(*two_heads.layers[:2]).logits(unseen)
+_, cache = two_heads.layers[2].forward(rows, training=False)
 by_head = cache[4][:, :, -1]  # (n, heads, T)
 
 for head, axes in enumerate(plt.subplots(2, figsize=(6, 4.4))[1]):
@@ -581,13 +590,9 @@ for head, axes in enumerate(plt.subplots(2, figsize=(6, 4.4))[1]):
 plt.show()
 
 # %% tags=["build"]
-run_details("seed 1", time.perf_counter() - began)
-expect(shares[2] > 0.9 and 0.07 < shares[1] < 0.35, f"two win: {shares}")
-last_digits = solvers[1].predict(unseen) % 10
-is_first = last_digits == unseen[:, 0, 26:].argmax(dim=1)
-expect(
-    is_first.float().mean() > 0.8, "one head learns the first pair's digit"
-)
+run_details("seeds 1 to 3", time.perf_counter() - began)
+expect(min(shares[2]) > 0.9, f"two heads solve it: {shares}")
+expect(sum(shares[1]) / 3 < 0.7, f"one head is far behind: {shares}")
 on_first = by_head[:, :, 0].mean(dim=0)
 on_asked = by_head[range(500), :, asked].mean(dim=0)
 expect(
@@ -598,7 +603,8 @@ expect(
 
 # %% [markdown]
 r"""
-One head goes by name and the other by place, and nothing but the gradient shared out the jobs.
+One head finds a pair by its name, and the other by its position. We did not give them those jobs.
+Training did.
 
 ## The same run with the package
 
@@ -613,7 +619,7 @@ theirs = sd.Sequential(
     layers.Linear(37, 48),
     layers.Positions(13, 48),
     layers.SelfAttention(48, 2, causal=True),
-    LastStep(),
+    layers.LastStep(),
     layers.Linear(48, 100),
 )
 for twin, own in zip(theirs.parameters(), ours.parameters(), strict=True):
@@ -629,14 +635,14 @@ expect(gap < 1e-2, "the package's layers train as ours do")
 
 # %% [markdown]
 r"""
-That is only rounding. You now have the heart of a transformer, and [A small GPT](small-gpt.py) adds the rest.
+The gap is only rounding. You now have the main layer of a transformer, and [A small GPT](small-gpt.py) adds the rest.
 
 ## Exercises
 
 **1. Sequences of different lengths.** To share a batch, short sequences are filled up with
 **padding**, which nothing should attend to. Write `padded(Q, K, V, lengths)`, which returns $O$. The
-first three are `(n, T, d_h)`, and sequence $i$ is padding from step `lengths[i]` on. Use no causal
-mask. Check it with [`check_padded_attention`][scratchdl.exercises.check_padded_attention].
+first three are `(n, T, d_h)`, and sequence $i$ is padding from position `lengths[i]` on. Hide those
+positions with a **padding mask**, and use no causal mask. Check it with [`check_padded_attention`][scratchdl.exercises.check_padded_attention].
 
 ??? tip "Hint"
     `attend` takes any mask that broadcasts to `(n, T, T)`. Along which of those axes does this one
@@ -658,10 +664,11 @@ print(sd.exercises.check_padded_attention(padded))
 
 # %% [markdown]
 r"""
-**2. How far back?** With our positions, a head must learn "one step back" at each place anew. Give each head a learned
-number for each distance, in a table $B$ of shape `(heads, T)`, and add $B_{t-u}$ to its score $S_{tu}$.
+**2. How far back?** With our positional embedding, a head must learn "the position before" separately at
+each position. A **relative position bias** avoids that. Give each head a learned number for each
+distance, in a table $B$ of shape `(heads, T)`, and add $B_{t-u}$ to its score $S_{tu}$.
 Write `distance_gradient(G_S)`, which returns $\partial L / \partial B$. `G_S` is `(n, heads, T, T)`,
-from behind a causal mask. Check it with
+and comes from attention with a causal mask. Check it with
 [`check_distance_gradient`][scratchdl.exercises.check_distance_gradient].
 
 ??? tip "Hint"
@@ -669,8 +676,8 @@ from behind a causal mask. Check it with
     axes 2 and 3, and makes it the last axis.
 
 ??? success "Solution"
-    An entry moves a whole diagonal, in every example, at the rate 1. So every place now teaches the
-    same number, as every patch taught a filter.
+    An entry of $B$ is added to a whole diagonal of scores, in every example, so its gradient is the
+    sum of theirs. This is weight sharing, as in a convolution: every position trains the same number.
 """
 
 
@@ -696,7 +703,7 @@ $O$ and $c$ of both groups together. It must stay finite at $c = 100$. Check it 
 ??? success "Solution"
     $e^{c_1} O_1$ is $\sum_u e^{S_{tu}} V_u$ over the first group, and such sums simply add. So the two
     groups act like two keys, with scores $c_1$ and $c_2$. The result can be merged with a third group,
-    and so on. FlashAttention, a fast form for GPUs, rests on this.
+    and so on. This is the **online softmax**, on which FlashAttention, a fast form for GPUs, is built.
 """
 
 
