@@ -2,33 +2,45 @@
 r"""
 # A small GPT
 
-You now have nearly every part of a large language model. Here you add the last two, assemble
-them, and train the result for a minute or two. It has {{ parameters }} parameters, and it writes:
+A **large language model** (LLM) is a language model with billions of parameters. You have built
+nearly every kind of layer that one needs. Here you add the last two, assemble a small model, and
+train it for a few minutes. It has {{ parameters }} parameters, and it writes:
 
 {{ passage }}
 
-Then you take parts away to see what each is for, and race it against the LSTM. At the end, the
+Then you take parts away to see what each is for, and compare it with the LSTM. At the end, the
 same function with larger numbers builds GPT-2.
 
 ## The plan
 
-A **transformer** gives each step a row of $d$ numbers, which starts as its letter's
-[embedding](next-letter.py#an-embedding) plus its [position](attention.py#positions). The rows
-then pass through a stack of **blocks**. Each block adds two things to every row:
+A **transformer** is a network built from attention and MLPs. It gives each position a row of $d$
+numbers, which starts as its letter's [embedding](next-letter.py#an-embedding) plus a
+[positional embedding](attention.py#positions). The rows then pass through a stack of
+**transformer blocks**. Each block adds two things to every row. With LN for layer norm, which
+comes next:
 
 $$\begin{aligned}
-X &\leftarrow X + \operatorname{attention}(\operatorname{norm}(X)) \\
-X &\leftarrow X + \operatorname{MLP}(\operatorname{norm}(X))
+X &\leftarrow X + \operatorname{attention}(\operatorname{LN}(X)) \\
+X &\leftarrow X + \operatorname{MLP}(\operatorname{LN}(X))
 \end{aligned}$$
 
-In the first line a step gathers from the steps before it. In the second it works on what it has
-gathered, alone. Nothing overwrites a row, and its shape never changes, so blocks stack as high as
-you like. At the top, a linear layer turns each row into logits for the next letter. A transformer
-that is trained like this, behind a [causal mask](attention.py#the-mask), is a **GPT**: a generative
-pre-trained transformer.
+In the first line, each position collects information from the positions before it. In the second,
+the same MLP works on each row by itself. Papers call that MLP the **feed-forward network**.
 
-We keep the last tenth of the text for testing. Settings were chosen by shorter runs, with the twentieth
-before it held out.
+Both lines are [residual connections](deep-networks.py#the-residual-connection), so the rows, which
+every block reads and adds to, are called the **residual stream**. Their shape never changes, so you
+can stack any number of blocks. After the last, a linear layer turns each row into logits for the
+next letter.
+
+A transformer with a [causal mask](attention.py#the-mask) in every block is called **decoder-only**.
+Trained to predict the next token, it is a **GPT**: a generative pre-trained transformer. That
+training on plain text is called **pre-training**, because a large model is afterwards
+[fine-tuned](handwriting.py#fine-tune) for a task. A transformer with no mask is called an
+**encoder**. It suits tasks in which the whole text is given, such as classifying it.
+
+The most tokens that a model can read at once is its **context length**, or context window. Ours is
+64 letters. We keep the last tenth of the text for testing. The hyperparameters were chosen in
+shorter runs, with the 5% before that as a validation set.
 """
 
 # %%
@@ -55,22 +67,25 @@ print(train_set)
 r"""
 ## Layer norm
 
-The rows grow as blocks add to them, so each half of a block first resets their size.
-[Batch norm](deep-networks.py#batch-norm) will not do. Its means would run over every step, later ones
-too, and leak the future past the mask. Ba, Kiros and Hinton's **layer norm** takes the mean $m$ and the spread $r$ of each
-row by itself, over its $d$ entries. The row $(10, 30)$ becomes $(-1, 1)$, whatever the others hold.
+The rows grow as blocks add to them, so each half of a block first normalises its input. This order
+is called **pre-norm**. We cannot use [batch norm](deep-networks.py#batch-norm). Its means would
+include later positions, and so would leak information that the mask is there to hide.
+
+Ba, Kiros and Hinton's **layer normalisation**, or layer norm, takes the mean $m$ and the standard
+deviation $r$ of each row by itself, over its $d$ entries. The row $(10, 30)$ becomes $(-1, 1)$,
+whatever the other rows hold.
 
 $$\hat X = (X - m) / r, \qquad A = \gamma \odot \hat X + \beta$$
 
-The way back is [batch norm's](deep-networks.py#its-backward-pass), along a row in place of a column,
-with one change. There a whole column shared one $\gamma$, which could wait outside the means. Here
-each entry of a row has its own, so we multiply first. With $\hat G = \gamma \odot G$, and a bar for a
+The backward pass is [batch norm's](deep-networks.py#its-backward-pass), along a row in place of a
+column, with one change. There a whole column shared one $\gamma$, so we could take it out of the
+means as a common factor. Here each entry of a row has its own, so we multiply by it first. With $\hat G = \gamma \odot G$, and a bar for a
 row's mean,
 
 $$\frac{\partial L}{\partial X} = \frac{1}{r}
 \Big(\hat G - \overline{\hat G} - \hat X \odot \overline{\hat G \odot \hat X}\Big).$$
 
-$\gamma$ and $\beta$ serve every step of every example, so their gradients sum over both.
+$\gamma$ and $\beta$ are used at every position of every example, so their gradients sum over both.
 """
 
 
@@ -104,17 +119,20 @@ print(sd.check_layer(LayerNorm(5), probe))
 r"""
 ## GELU
 
-GPT-2 bends its hidden units with **GELU**, a close cousin of
-[Swish](layers.py#an-activation-that-needs-z). In the sigmoid's place it has another S-shaped curve:
-$\Phi(x)$, the area under the bell curve $\varphi$ to the left of $x$. An area grows at the rate of the
-height at its edge, so the slope of $\Phi$ is $\varphi$, and the product rule does the rest:
+GPT-2's activation function is **GELU**, the Gaussian error linear unit. It is much like
+[Swish](layers.py#an-activation-that-needs-z), $x\,\sigma(x)$, with another S-shaped curve in place of
+the sigmoid. That curve, $\Phi(x)$, is the area to the left of $x$ under the bell curve $\varphi$ of the
+normal distribution.
+
+Move $x$ a little to the right, and the area gains a thin strip of height $\varphi(x)$. So the slope
+of $\Phi$ is $\varphi$, and the product rule gives the slope of GELU:
 
 $$\begin{gathered}
 a = x\,\Phi(x), \qquad \frac{da}{dx} = \Phi(x) + x\,\varphi(x) \\
 \varphi(x) = e^{-x^2/2} / \sqrt{2\pi}
 \end{gathered}$$
 
-torch gives that area through `erf`, once it is shifted and stretched.
+We compute $\Phi$ from torch's `erf`, the error function, which is the same curve shifted and scaled.
 """
 
 
@@ -136,11 +154,15 @@ print(sd.check_layer(GELU(), probe))
 r"""
 ## Assemble it
 
-The MLP is four times as wide as the rows, by custom. The last layer needs no bias, since the norm
-before it has one. The attention and the positions are the package's, which are [those that you built](attention.py#the-same-run-with-the-package).
+By custom, the MLP's hidden layer is four times as wide as the rows. The attention and the positions
+are the package's, which are [those that you built](attention.py#the-same-run-with-the-package).
 
-`without` is for later, when we take parts away: a `Sequential` runs the same layers
-as a `Residual`, and does not add its input back.
+As in GPT-2, the last layer has no bias. The layer norm before it adds $\beta$ to every row, which
+adds the same $W \beta$ to every position's logits. But $\beta$ has only $d$ entries, so this can
+replace any bias only if $k \le d$. That holds here. It does not hold in GPT-2, which manages without.
+
+`without` is for later, when we take parts away. A `Sequential` runs the same layers as a
+`Residual`, but does not add its input to their output.
 """
 
 
@@ -172,10 +194,38 @@ print("a tiny one's gradients are all right:", bool(check))
 
 # %% [markdown]
 r"""
+### The first loss
+
+An untrained model should have [a loss near $\log k$](softmax-regression.py#measure-how-wrong-it-is),
+the loss of a blind guess. Check that, and then again with smaller weights in the last layer.
+"""
+
+# %%
+untrained, some_windows = make_gpt(k), train_set[:16]
+first_loss = sd.mean_loss(untrained, some_windows)
+untrained.layers[-1].weight *= 0.1
+shrunk_loss = sd.mean_loss(untrained, some_windows)
+print(f"log k               {math.log(k):.2f}")
+print(f"untrained           {first_loss:.2f}")
+print(f"smaller last layer  {shrunk_loss:.2f}")
+
+# %% [markdown]
+r"""
+The untrained GPT fails the test, and the last line shows why. The test assumes that the logits
+start near 0. But layer norm gives the last layer inputs of variance 1, and He initialisation turns
+those into logits of variance 2. So the model starts with random preferences, which are worse than
+none. GPT-2 starts its weights smaller. We keep the package's default, since the first steps of
+training remove those preferences, as you will see.
+
+### The training loop
+
 The loop is the one that you have had since the first tutorial, with
-[AdamW](deep-networks.py#adamw). The rate warms up, and then falls in a straight line. Adam's $\beta_2$
-is 0.99, as a run of two thousand steps is too short for a memory of a thousand. `watch` lets us look
-in after each step.
+[AdamW](deep-networks.py#adamw). The learning rate warms up, and then falls in a straight line.
+Adam's usual $\beta_2$ of 0.999 averages over about a thousand steps, which is half of our run. So we
+use 0.99, which averages over about a hundred.
+
+The batches are shuffled, so each window [starts at a random position](memory.py#windows-of-text).
+`watch` is a function that is called after each step.
 """
 
 
@@ -254,6 +304,9 @@ from site_build import (
 for part in LayerNorm(5), GELU():
     expect(sd.check_layer(part, probe), f"{part} has the right gradients")
 expect(check, "the whole GPT's gradients are right")
+expect_on_full_data(k <= 96, "beta can replace the last layer's bias")
+expect(first_loss > math.log(k) + 0.3, "the first loss is too high")
+expect(abs(shrunk_loss - math.log(k)) < 0.15, "the last layer is the cause")
 expect(
     abs(our_losses[-1] - history.batch_loss[-1]) < 1e-3,
     "the package trains as we do",
@@ -263,7 +316,7 @@ expect(
 r"""
 ## Watch it learn to write
 
-Now for two epochs on the whole training set. We stop it three times on the way, to have it write a few lines at
+Now for two epochs on the whole training set. We pause three times, to have it write a few lines at
 a [temperature](next-letter.py#temperature) of 0.8.
 """
 
@@ -295,7 +348,9 @@ sd.save(gpt, "shakespeare.safetensors")
 # %% tags=["build"]
 run_details("seed 1", gpt_seconds)
 expect_on_full_data(gpt_loss <= 1.72, f"the GPT reaches 1.72: {gpt_loss}")
-expect_on_full_data(gpt_loss > 1.65, "counts of the same text are ahead")
+# "The next letter" checks that its n-gram model is below the same figure.
+expect_on_full_data(gpt_loss > 1.62, "the n-gram model is ahead")
+expect_on_full_data(gpt_losses[20] < math.log(k), "the bad start is brief")
 sd.save(gpt, publish("models/shakespeare.safetensors"))
 opening = "<br>".join(map(html.escape, passage.splitlines()[:6]))
 quote(
@@ -307,22 +362,27 @@ quote(
 # %% [markdown]
 r"""
 First it learns which letters are common, then the shape of a word and of a speech, and then the words
-themselves. It never learns to mean anything. You can
+themselves. What it writes never makes sense. You can
 [write with this very model](../write.md) in your browser and watch its heads at work, or
 [download it](../models/shakespeare.safetensors) for [`sd.load`][scratchdl.load].
 
-Its loss seems to beat the {{ next-letter.fallen_back }} of [counts that fall back](next-letter.py#an-mlp-that-reads).
-But those never saw the twentieth before the test text, where Petruchio and his play begin. Given the same nine
-tenths as the GPT, they get {{ next-letter.refitted }}, and are still ahead. **Compare only models that learned from the
-same text.** It takes [a longer run](../about/results.md#shakespeare) to leave counting behind.
+Its loss seems to beat the {{ next-letter.fallen_back }} of our
+[n-gram model with backoff](next-letter.py#backoff). But that comparison is unfair. The n-gram model
+counted only the first 85% of the text, and the GPT trained on 90%. The extra 5% matters, because it
+is the start of the play that the test text continues, with the same speakers, such as Petruchio.
+When the n-gram model counts the same 90%, it gets {{ next-letter.refitted }}, and beats the GPT.
+**Compare only models that learned from the same text.** In
+[a recorded run](../about/results.md#shakespeare) that is too long for this page, a larger LSTM
+clearly beats the n-gram model.
 
 For scale, Andrej Karpathy's nanoGPT gives two losses for this split in its README: 1.88 from its
 recipe for a CPU, and 1.4697 from a far larger model on a GPU.
 
 ### What its heads attend to
 
-Here is $P$ for each head of the first block. A row is a letter that looks, and its dark cells are the
-letters that it looks at. The mask is the empty upper half.
+Here are the attention weights $P$ for each head of the first block. Such a picture is an
+**attention map**. Each row belongs to one letter's query, and its dark cells are the letters that it
+attends to. The upper half is empty because of the mask.
 """
 
 
@@ -353,15 +413,18 @@ quote(one_back=f"{one_back:.0%}")
 
 # %% [markdown]
 r"""
-A dark line just under the diagonal is a head that fetches the letter before. On test text, the keenest
-gives that letter {{ one_back }} of its weight. A line further down fetches an earlier letter. So the GPT
-has built for itself what [the MLP](next-letter.py#an-mlp-that-reads) was given: the last few letters, in order.
+A dark line just under the diagonal shows a head that attends to the letter before: a
+**previous-token head**. On test text, the strongest such head gives that letter {{ one_back }} of its
+weight. A line further down shows a head that attends to an earlier letter. So the GPT has learned to
+collect what [the MLP](next-letter.py#an-mlp-that-reads) was given as its input: the last few letters,
+in order.
 
 ## Take it apart
 
-Which parts matter? Leave out one at a time. To keep that quick, we halve the width and the window, and
-make one pass over a quarter of the text. To be fair to the two that will do worst, their
-rates were chosen on the validation set.
+Which parts matter? An ablation finds out, by leaving out one at a time. To keep it quick, we halve
+the width and the context length, and train for one epoch on a quarter of the text. To be fair to the
+networks without positions and without residual connections, we chose their learning rates on the
+validation set.
 """
 
 # %%
@@ -389,7 +452,7 @@ short = {
     part: sd.mean_loss(m, validation_set) for part, m in variants.items()
 }
 table(
-    ["Left out", "Rate", "Validation loss"],
+    ["Left out", "Learning rate", "Validation loss"],
     [
         [(part or "nothing").capitalize(), f"{rates[part]}", f"{loss:.2f}"]
         for part, loss in short.items()
@@ -404,14 +467,15 @@ for holds, claim in [
 
 # %% [markdown]
 r"""
-**Without positions**, a step knows its own letter and which letters came before, but hardly in what
-order. It is not quite blind, since the mask shows each step one letter more than the last.
+**Without positions**, the network knows the current letter and which letters came before, but
+little about their order. It can still work out some of the order, since the mask shows each position
+one letter more than the position before.
 
-**Without residual connections**, everything must pass through attention, which starts as an even blend
-of the whole past. A step loses even its own letter, and has to learn to find it again.
+**Without residual connections**, everything must pass through attention, which starts by averaging
+all the positions so far. So a row loses even its own letter, and the network must learn to recover it.
 
-**Without the mask**, the loss is wonderful, and on the validation set too. Let it write, after a full
-window of real text:
+**Without the mask**, the loss is wonderful, even on the validation set. Let that network write, with
+a full window of real text as its prompt:
 """
 
 # %%
@@ -422,11 +486,11 @@ for name, part in ("whole", None), ("no mask", "mask"):
 
 # %% [markdown]
 r"""
-The better loss goes with the worse writing. To see why, take the loss at each place in the window.
+The network with the lower loss writes worse. To see why, take the loss at each position in the window.
 """
 
 
-# %% alt="Loss against the place in the window. The whole network's is nearly level. Without the mask it is near zero at every place but the last, where it leaps above the other."
+# %% alt="Loss against the position in the window. The whole network's is nearly level. Without the mask it is near zero at every position but the last, where it leaps above the other."
 def loss_by_place(model, windows):
     X, y = windows[:]
     log_P = sd.log_softmax(model.logits(X))  # (n, T, k)
@@ -438,7 +502,7 @@ leaky = loss_by_place(variants["mask"], validation_set)
 plt.figure(figsize=(6, 2.8))
 plt.plot(range(1, 33), honest, label="whole")
 plt.plot(range(1, 33), leaky, "C3.:", label="no mask")
-plt.xlabel("place in the window")
+plt.xlabel("position in the window")
 plt.ylabel("validation loss")
 plt.legend(loc="center")
 plt.show()
@@ -451,18 +515,38 @@ expect_on_full_data(
 
 # %% [markdown]
 r"""
-At 31 places of 32, the answer is the next step's input, and the network has learned to copy it. The last
-place has no next step, and writing always asks about the last letter so far. Held-out data could not warn us, since
-the answers leak there in the same way. **When a loss looks too good, look at what the model makes.**
+At 31 of the 32 positions, the answer is the next position's input, and the network has learned to
+copy it. The last position has nothing to copy, and that is the only one whose prediction is used in
+writing. This is [data leakage](handwriting.py#the-cure). The validation set could not warn us, since
+its answers leak in the same way. **When a loss looks too good, look at what the model makes.**
 
-These are short runs with one seed, so they show how quickly each network learns, and not where it would end.
-Train five times as long, and the one without residual connections makes up much of its gap. It is only two
-blocks deep, and such connections [matter more with depth](deep-networks.py#the-residual-connection).
+You can also test for this leak directly. Change the later letters of a window, and see whether the
+outputs at earlier positions change. Our `fit` has no such test. [`sd.train`][scratchdl.train] does it
+whenever it trains on an `sd.Text`, and refuses a model that fails:
+"""
+
+# %%
+unmasked = make_gpt(k, 32, d=48, without="mask")
+try:
+    sd.train(unmasked, sd.Batches(few, 16), adamw(unmasked, 0.02), epochs=1)
+except ValueError as error:
+    refusal = str(error)
+    print(textwrap.fill(refusal, 60))
+
+# %% tags=["build"]
+expect("can see the token" in refusal, "the package refuses the leak")
+
+# %% [markdown]
+r"""
+These are short runs with one seed, so they show how quickly each network learns, and not where it
+would end. The networks are also only two blocks deep, and residual connections
+[matter more with depth](deep-networks.py#the-residual-connection).
 
 ## Against the LSTM
 
-Is it better than the [LSTM](memory.py#the-lstm)? The rival has about as many parameters, and the same
-windows, optimizer and number of steps. It even takes the GPT's learning rate, so any tuning favours the GPT.
+Is the GPT better than an [LSTM](memory.py#the-lstm)? We give the LSTM about as many parameters, and
+the same windows, optimizer and number of steps. It also gets the learning rate that was tuned for the
+GPT, so the comparison favours the GPT.
 """
 
 # %%
@@ -493,9 +577,8 @@ expect_on_full_data(lstm_loss < gpt_loss, f"LSTM {lstm_loss}, GPT {gpt_loss}")
 
 # %% [markdown]
 r"""
-The LSTM wins, though much of its lead is a head start: train both five times as long, and most of the gap
-goes. Attention's gift is to look far back, so see how much that is worth here. We group the
-places by how many letters the model has seen.
+In a run of this size, the LSTM wins. Attention's strength is that it can look far back, so let us
+measure how much that helps here. We group the positions by how many letters the model has seen.
 """
 
 # %% alt="Test loss against the number of letters seen, for the GPT and the LSTM. Both fall steeply over the first eight letters and are nearly level after that, with the LSTM a little lower."
@@ -520,27 +603,31 @@ for name, means in by_context.items():
 
 # %% [markdown]
 r"""
-Nearly all that either model gains comes from the last few letters. At this size, the job is spelling. An
-LSTM has it built in that recent letters matter most, as a convolution has that nearby pixels do, while the
-GPT must learn even what "the letter before" means. One seed on one small text can say no more than that.
+Nearly all that either model gains comes from the last few letters. At this size, the task is mostly
+spelling. An LSTM has the right inductive bias for that: it starts by giving most weight to recent
+letters, much as a convolution looks only at nearby pixels. The GPT must first learn which position
+is "the letter before". This is one seed on one small text, so it says little about larger models.
 
-So what does attention buy?
+Why, then, are large language models transformers?
 
 - **Look-ups.** It can fetch one exact thing from far back, as in [the puzzle](attention.py#a-look-up) that
-  the LSTM was slow to learn. That pays once a model can spell, and what is left to get right is a name from a page ago.
+  the LSTM was slow to learn. That helps once a model can spell, and its remaining mistakes are things like a name from a page ago.
   Kaplan and others (arXiv:2001.08361), with far more text and longer windows, found that
   LSTMs match transformers early in a window, and fall behind later in it.
-- **No waiting.** In training, an LSTM's step waits for the step before, while a transformer's are all computed
-  at once. One processor core gains little from that. A GPU, with thousands, gains a great deal.
+- **Parallel training.** An LSTM must compute its positions one after another, while a transformer computes
+  them all at once. One processor core gains little from that. A GPU, with thousands, gains a great deal.
 
-The price is $T^2$ scores for each head, and a window that ends. An LSTM does the same work for every letter,
+Attention has two costs. Each head computes $T^2$ scores, so doubling the context length makes four times
+as many. And the model cannot see anything before its window. An LSTM does the same work for every letter,
 however long the text.
 
 ## These layers are GPT-2
 
-OpenAI's GPT-2, of 2019, is `make_gpt` with larger numbers. Its tokens are 50,257 common pieces of words, and
-not letters. It also **ties** its weights: one `(k, d)` table is both the embedding and the last layer. On
-torch's `meta` device a tensor has a shape and no entries, so we can build it without the memory.
+OpenAI's GPT-2, of 2019, is `make_gpt` with larger numbers. Its vocabulary is 50,257 common
+pieces of words, or **subwords**, in place of letters. The program that cuts a text into them is a
+**tokenizer**. GPT-2 also uses **weight tying**: one `(k, d)` table is both the embedding and the last
+layer's weights. On torch's `meta` device a tensor has a shape and no entries, so we can build the
+network without the memory.
 """
 
 # %%
@@ -562,8 +649,8 @@ table(
             ("attn.c_attn", "Queries, keys and values", attention.in_proj),
             ("attn.c_proj", "Mixing the heads", attention.out_proj),
             ("mlp.c_fc", "Into the MLP", up),
-            ("mlp.c_proj", "Out of it", down),
-            ("ln_1`, `ln_2`, `ln_f", "The norms", gpt2.layers[-2]),
+            ("mlp.c_proj", "Out of the MLP", down),
+            ("ln_1`, `ln_2`, `ln_f", "The layer norms", gpt2.layers[-2]),
         ]
     ],
     text=2,
@@ -571,63 +658,106 @@ table(
 
 # %% [markdown]
 r"""
-That is the size of the smallest published GPT-2, to the last parameter. Shapes alone prove little, so the
-script `examples/gpt2.py` pours real weights into these layers. It takes DistilGPT2, which is the same
-network with six blocks, and downloads about 350 MB:
+That is exactly the size of the smallest published GPT-2. Shapes alone prove little, so the script
+`examples/gpt2.py` loads real pre-trained weights into these layers. It uses DistilGPT2, which is the
+same network with six blocks. Download and unzip `examples/`, and run these commands in the folder
+that holds it. The first installs Hugging Face's library, and the second downloads about 350 MB:
 
 ```{ .text .no-copy }
-pip install ".[gpt2]"
+pip install "transformers>=5,<6"
 python examples/gpt2.py "A neural network learns by"
 ```
 
-It changes just two things. GPT-2 stores a linear layer's weights transposed, and it computes $\Phi$ by a close
-approximation, which is `layers.GELU(approximate="tanh")`. One of the project's tests holds the logits and every
-gradient to those of Hugging Face's own code. The backward passes that you derived are the ones that train it.
+The script allows for just two differences. GPT-2 stores a linear layer's weights transposed, and it computes $\Phi$ by a close
+approximation, which is `layers.GELU(approximate="tanh")`. One of the project's tests checks that the logits and every
+gradient match those of Hugging Face's own code. So the backward passes that you derived can train GPT-2.
 
 ## A text of your own
 
-Nothing here knows English. Give `sd.Text` any text, in any script, and it finds the alphabet. As a stand-in we
-take a file that you already have, from Python's own library, and a smaller network.
+Nothing in the model is specific to English. Give `sd.Text` any text, in any writing system, and it
+finds the vocabulary. `train_on` trains a smaller GPT for about 300 steps, and has it continue the
+start of the text. It needs at least 66 characters, for one training window and one validation window.
+As an example we take a file that you already have, from Python's own library.
 """
 
 # %%
 import argparse
 from pathlib import Path
 
-file = Path(argparse.__file__)  # or Path("my-text.txt")
-own = sd.Text(file.read_text("utf-8"), context=32)
-own_fit, own_validation = own.split(len(own) // 10)
 
-coder = make_gpt(len(own.classes), context=32, d=48, blocks=1)
-sd.train(
-    coder,
-    sd.Batches(own_fit, 16, shuffle=True, seed=1),
-    adamw(coder, lr=0.01),
-    epochs=2,
-    validation_set=own_validation,
-    schedule=schedule,
-    clip=1.0,
-)
-print(write(coder, lines=4))
+def train_on(own_text, steps=300):
+    own = sd.Text(own_text, context=32)
+    own_fit, own_validation = own.split(max(1, len(own) // 10))
+    batches = sd.Batches(own_fit, 16, shuffle=True, seed=1)
+    model = make_gpt(len(own.classes), context=32, d=48, blocks=1)
+    sd.train(
+        model,
+        batches,
+        adamw(model, lr=0.01),
+        epochs=math.ceil(steps / len(batches)),
+        schedule=schedule,
+        clip=1.0,
+        progress=False,
+    )
+    losses = [sd.mean_loss(model, part) for part in (own_fit, own_validation)]
+    print("training loss {:.2f}, validation loss {:.2f}".format(*losses))
+    print(sd.generate(model, own_text[:8], 120, temperature=0.8, seed=1))
+    return model, losses
+
+
+file = Path(argparse.__file__)  # or Path("my-text.txt")
+coder, code_losses = train_on(file.read_text("utf-8-sig"))
 
 # %% [markdown]
 r"""
-A few seconds give only the look of Python. For good results, give it a million letters or more, and raise `d`, `blocks` and `epochs` for as long as the
-validation loss keeps falling. On a short text it will soon recite: the cures are those of
-[Overfitting](overfitting.py). [Long runs](../how-to/long-runs.py) shows how to stop a run and take it up again.
+A few seconds of training give only the look of Python. For good results, give it a million letters
+or more, and raise `d`, `blocks` and `steps` for as long as the validation loss keeps falling.
+[Long runs](../how-to/long-runs.py) shows how to stop a run and resume it.
+
+`read_text` must be told the file's **encoding**, the rule by which its bytes stand for characters.
+If you get a `UnicodeDecodeError`, or the wrong letters, the file has another one. Files from Windows
+often do:
+
+| The file was saved as | Give `read_text` |
+| --- | --- |
+| UTF-8, with or without a byte order mark (BOM) | `"utf-8-sig"` |
+| "ANSI", in a Western European language | `"cp1252"` |
+| "Unicode", or UTF-16 | `"utf-16"` |
+
+"ANSI" means another encoding in other languages, such as `"cp1251"` in Russian. If in doubt, open the
+file in an editor and save it as UTF-8.
+
+A short text works too, such as a poem or one paragraph. Here are 300 letters with no line break:
+"""
+
+# %%
+paragraph = " ".join(text.split())[:300]
+reciter, paragraph_losses = train_on(paragraph)
+
+# %% tags=["build"]
+expect(code_losses[1] < 2.5, f"it learns some Python: {code_losses}")
+expect(
+    paragraph_losses[0] < 0.5 and paragraph_losses[1] > 2.5,
+    f"it memorises a short text: {paragraph_losses}",
+)
+
+# %% [markdown]
+r"""
+The training loss is near zero, and the validation loss is high. The model has memorised the text,
+and recites pieces of it. That is [overfitting](overfitting.py), and the best remedy is more text.
 
 ## Exercises
 
 **1. Count without building.** Write `gpt_size(k, context, d, blocks)`, the number of parameters in `make_gpt`,
 as a formula. Check it with [`check_gpt_size`][scratchdl.exercises.check_gpt_size]. GPT-3 has 96 blocks of width
-12,288, GPT-2's tokens and a context of 2,048. How large is it?
+12,288, GPT-2's vocabulary and a context length of 2,048. How large is it?
 
 ??? tip "Hint"
-    A block has four linear layers and two norms. Why is `heads` not an argument?
+    A block has four linear layers and two layer norms. Why is `heads` not an argument?
 
 ??? success "Solution"
-    The heads only share out columns that are there anyway. A block has $4d^2$ weights in its attention and $8d^2$
-    in its MLP, then $9d$ biases and $4d$ in its norms. So in a large GPT, two thirds of the parameters are in the MLPs.
+    The heads only divide the same columns among them, so their number changes nothing. A block has $4d^2$ weights in its attention and $8d^2$
+    in its MLP, then $9d$ biases and $4d$ in its layer norms. So in a large GPT, two thirds of the parameters are in the MLPs.
 """
 
 
@@ -642,10 +772,10 @@ print(f"{gpt_size(50_257, 2048, 12_288, 96):.2e}")
 
 # %% [markdown]
 r"""
-**2. One table, two uses.** Derive the gradient of GPT-2's tied table. As the embedding, it gets the `(n, T)` tokens
-and is told `G_first`. As the last layer, it gets `X` and is told `G_last`, which is `(n, T, k)`. The other two are
-`(n, T, d)`. Write `tied_gradient(tokens, G_first, X, G_last)`, and check it with
-[`check_tied_gradient`][scratchdl.exercises.check_tied_gradient]. Which rows does each use teach?
+**2. One table, two uses.** Derive the gradient of GPT-2's tied table. As the embedding, its input is the `(n, T)` `tokens`,
+and its upstream gradient is `G_first`. As the last layer, its input is `X`, and its upstream gradient is `G_last`.
+`G_last` is `(n, T, k)`, while `G_first` and `X` are `(n, T, d)`. Write `tied_gradient(tokens, G_first, X, G_last)`, and check it with
+[`check_tied_gradient`][scratchdl.exercises.check_tied_gradient]. Which rows get a gradient from each use?
 
 ??? tip "Hint"
     An embedding is a linear layer on one-hot rows. What happens to a gradient when a parameter reaches the loss by
@@ -653,7 +783,7 @@ and is told `G_first`. As the last layer, it gets `X` and is told `G_last`, whic
 
 ??? success "Solution"
     The two gradients add. The embedding's part reaches only the tokens in the batch, but the last layer's reaches every
-    row at every step. So even a rare token's row is always being taught.
+    row. So even a rare token's row changes at every step.
 """
 
 
@@ -667,8 +797,8 @@ print(sd.exercises.check_tied_gradient(tied_gradient))
 
 # %% [markdown]
 r"""
-**3. Fine-tune a giant cheaply.** **Low-rank adaptation**, or LoRA, freezes a trained layer's `(h, d)` weights $W$ and
-learns only a thin change to them:
+**3. Fine-tune a large model cheaply.** **Low-rank adaptation**, or LoRA, keeps a trained layer's `(h, d)` weights $W$
+fixed. It learns only a change to them, which is the product of two thin matrices:
 
 $$A = X\,(W + U D)^\top$$
 
@@ -677,7 +807,7 @@ for $U$, $D$ and the `(n, d)` input $X$. Try to make no new `(h, d)` matrix. Che
 [`check_low_rank`][scratchdl.exercises.check_low_rank]. The change should start at zero: why not set both $U$ and $D$ to zero?
 
 ??? tip "Hint"
-    Multiply out. Beside the frozen layer, $X$ passes through two linear layers in a row.
+    Multiply out the brackets. As well as through $W$, $X$ passes through two linear layers in a row.
 
 ??? success "Solution"
     Each one's gradient has the other as a factor, so from two zeros neither would ever move. Start $D$ at random, and $U$
@@ -716,6 +846,6 @@ brings it up to date, with the parts that have replaced some of GPT-2's. Beyond 
 | PyTorch on GPUs and large data | The official PyTorch tutorials |
 | The theory | *Deep Learning*, by Goodfellow, Bengio and Courville, or *Understanding Deep Learning*, by Simon Prince |
 
-Whatever you build, write down every shape, check each new gradient, give the simple rival its best learning rate, and
+Whatever you build, write down every shape, check each new gradient, give the baseline its best learning rate, and
 look at what the model makes.
 """
