@@ -2,8 +2,8 @@
 r"""
 # Assignment 4: A modern transformer
 
-The GPT of Part 4 has the layers of GPT-2. It has a table of positions, so it cannot read
-past its context, and it works through that whole context again for each letter that it
+The GPT of Part 4 has the layers of GPT-2. It has a positional embedding, so it cannot read
+past its context length, and it works through that whole context again for each letter that it
 writes. Later language models changed nearly every layer. Here you write the newer ones, and
 end with a model that writes for as long as you like, at a fixed cost for each letter.
 
@@ -15,12 +15,12 @@ There are six stages and a training run. You need tutorials 13 to 16.
   You may use `sd.softmax`, which works along the last axis, and `.sigmoid()`. Leave your
   inputs unchanged.
 - A layer's `forward(X, *, training)` returns its output $A$ and a cache, which is whatever
-  the way back will need. Keep none of that on `self`, where a tensor counts as a
+  the backward pass will need. Keep none of that on `self`, where a tensor counts as a
   parameter. None of these layers depends on `training`.
 - Its `backward(G, cache)` is given $G = \partial L / \partial A$. It sets `.grad` on each
   parameter, and returns $\partial L / \partial X$. $G$ already holds the loss's mean.
 - A layer keeps each argument under its own name: `W_q` as `self.W_q`, and so on.
-- $X$, $A$ and $G$ are `(n, T, d)`: examples, steps and width. Weights are
+- $X$, $A$ and $G$ are `(n, T, d)`: examples, positions and width. Weights are
   `(outputs, inputs)`, and there are no biases.
 
 We fit on the first 85% of the text, choose settings on the next 5%, and test on the rest.
@@ -43,7 +43,7 @@ r"""
 ## Stage 1: RMS norm
 
 Layer norm centres each row and then scales it. The centring turns out to matter little.
-**RMS norm** only divides each row, one step of one example, by its root mean square:
+**RMS norm** only divides each row, one position of one example, by its root mean square:
 
 $$A_{itj} = \gamma_j\, \frac{X_{itj}}{r_{it}}, \qquad
 r_{it} = \sqrt{\frac{1}{d} \sum_c X_{itc}^2 + 10^{-5}}$$
@@ -96,8 +96,8 @@ Write the layer `SwiGLU(W_gate, W_up, W_down)`. The first two are `(hidden, d)`,
 is `(d, hidden)`.
 
 ??? tip "Hint"
-    A weight's gradient sums over examples and steps alike. `.flatten(0, 1)` makes one axis
-    of the two.
+    A weight's gradient sums over both examples and positions. `.flatten(0, 1)` makes one
+    axis of the two.
 """
 
 
@@ -136,13 +136,13 @@ print(sd.exercises.check_swiglu(SwiGLU))
 r"""
 ## Stage 3: Rotary positions
 
-Turn two arrows in a plane, one by the angle $t\,\omega$ and the other by $u\,\omega$. Their
-dot product then depends on $t$ and $u$ only through $t - u$. So if we turn each query and
-key by its own position, a score knows how far *apart* two steps are, and not where they
-are. No table of positions is needed.
+Rotate two arrows in a plane, one by the angle $t\,\omega$ and the other by $u\,\omega$. Their
+dot product then depends on $t$ and $u$ only through $t - u$. So if we rotate each query and
+key by its own position, a score depends on how far *apart* two positions are, and not on where
+they are. No table of positions is needed. This is **rotary position embedding** (RoPE).
 
 A row $x$ of even width $d_h$ is $d_h / 2$ such arrows. Arrow $j$, counting from 0, is the
-pair of neighbours $(x_{2j}, x_{2j+1})$, and has a speed of its own. At position $t$:
+pair of neighbours $(x_{2j}, x_{2j+1})$, and has an $\omega$ of its own. At position $t$:
 
 $$\begin{aligned}
 \phi &= t \cdot 10000^{-2j/d_h} \\
@@ -154,8 +154,8 @@ Write `rotate(X, positions)`. `X` is `(..., T, d_h)`, with any number of axes in
 `positions` is a `(T,)` tensor of integers, which may start anywhere and may be negative.
 Return a tensor of the shape of `X`.
 
-Before you go on, derive the way back on paper. You will find that you have already written
-it.
+Before you go on, derive the backward pass on paper. You will find that `rotate` can compute
+that too.
 
 ??? tip "Hint"
     `X[..., 0::2]` and `X[..., 1::2]` are the arrows' two parts. The angles have the shape
@@ -165,7 +165,7 @@ it.
 
 # %% tags=["solution"]
 def rotate(X, positions):
-    """X, with the row at each step turned by that step's position."""
+    """X, with each row rotated by its position."""
     d_h = X.shape[-1]
     angles = positions[:, None] * 10000 ** (-torch.arange(0, d_h, 2) / d_h)
     cos, sin = angles.cos(), angles.sin()
@@ -180,16 +180,16 @@ r"""
 ## Stage 4: Shared keys, and a window
 
 To write quickly, a model keeps the keys and values of the past. Two changes keep that store
-small. In **multi-query** attention each head has its own queries, but all heads share one
-set of keys and values. And with a **sliding window**, a step sees only the last `window`
-steps, its own included. With a window of 3, step 5 sees steps 3, 4 and 5, and step 1 sees
-steps 0 and 1.
+small. In **multi-query attention** each head has its own queries, but all heads share one
+set of keys and values. And in **sliding-window attention**, a position sees only the last
+`window` positions, its own included. With a window of 3, position 5 sees positions 3, 4 and 5,
+and position 1 sees positions 0 and 1.
 
 For each example and each head,
 
 $$S = Q K^\top / \sqrt{d_h}, \qquad P = \operatorname{softmax}(S), \qquad O = P V,$$
 
-where $S_{tu}$ is first set to $-\infty$ if step $t$ may not see step $u$.
+where $S_{tu}$ is first set to $-\infty$ if position $t$ may not see position $u$.
 
 Write `attend(Q, K, V, window)`, with no loop and no rotation. `Q` is `(n, heads, T, d_h)`.
 `K` and `V` are `(n, 1, T, d_h)`. Return `O`, with the shape of `Q`, and then `P`, of shape
@@ -226,12 +226,12 @@ and `W_v` are `(d_h, d)`, which tells you $d_h$, and there are $d / d_h$ heads.
 3. `attend`.
 4. Lay the heads' outputs side by side again, in order, and multiply by $W_o^\top$.
 
-Then go back through all four steps. This check can pass only once stages 3 and 4 do.
+Then write the backward pass of all four. This check can pass only once stages 3 and 4 do.
 
 ??? tip "Hint"
-    The way back through one head is tutorial 15's, and where $P$ is 0 no gradient passes,
-    so the mask needs no thought. Two things are new. Every head used the same keys and
-    values. And the gradients that you find are for the *turned* queries and keys.
+    The backward pass of one head is tutorial 15's. Where $P$ is 0 no gradient passes, so the
+    mask needs no code. Two things are new. Every head used the same keys and values. And
+    the gradients that you find are for the *rotated* queries and keys.
 """
 
 
@@ -281,29 +281,30 @@ print(sd.exercises.check_rotary_attention(Attention))
 r"""
 ## Stage 6: The key-value cache
 
-A new letter changes nothing about the steps before it. So their keys and values can be kept,
-and only the new step need be computed. Write `attend_next(layer, x, t, K, V)`:
+A new letter changes nothing at the positions before it. So their keys and values can be kept,
+in a **key-value cache** (KV cache), and only the new position need be computed.
+Write `attend_next(layer, x, t, K, V)`:
 
 | Argument | Shape | Meaning |
 | --- | --- | --- |
 | `layer` | | Read only its `W_q`, `W_k`, `W_v`, `W_o` and `window` |
-| `x` | `(n, d)` | The layer's input at the new step |
-| `t` | | That step's position, a Python integer from 0 |
-| `K`, `V` | `(n, kept, d_h)` | The latest keys, already turned, and values. The oldest is first. At `t = 0`, `kept` is 0 |
+| `x` | `(n, d)` | The layer's input at the new position |
+| `t` | | That position, a Python integer from 0 |
+| `K`, `V` | `(n, kept, d_h)` | The latest keys, already rotated, and values. The oldest is first. At `t = 0`, `kept` is 0 |
 
-Add the new step's key and value at the end, and keep only the last `window` of each. Return
-the layer's output for this step, of shape `(n, d)`, then the new `K`, then the new `V`. Step
-by step, the outputs must be those of `Attention` on the whole sequence.
+Add the new position's key and value at the end, and keep only the last `window` of each. Return
+the layer's output for this position, of shape `(n, d)`, then the new `K`, then the new `V`. At
+every position, the output must be that of `Attention` on the whole sequence.
 
 ??? tip "Hint"
     There is one query for each head, and it may see all that is kept. So you need neither a
-    mask nor `attend`. `rotate` wants an axis of steps, even for one step.
+    mask nor `attend`. `rotate` needs an axis of positions, even for one position.
 """
 
 
 # %% tags=["solution"]
 def attend_next(layer, x, t, K, V):
-    """The output at step t, the new K and the new V."""
+    """The output at position t, the new K and the new V."""
     d_h, position = len(layer.W_k), torch.tensor([t])
     Q = rotate((x @ layer.W_q.T).reshape(len(x), -1, 1, d_h), position)
     key = rotate((x @ layer.W_k.T)[:, None], position)
@@ -321,7 +322,7 @@ r"""
 
 The package adds an embedding, the residual connections and a last layer. `write` feeds the
 model one letter at a time, through your cache. It ends by running the whole text through at
-once, to show that the cache changed nothing, even far beyond the 64 steps of training.
+once, to show that the cache changed nothing, even far beyond the 64 positions of a training window.
 """
 
 
@@ -378,7 +379,8 @@ def write(model, prompt="The ", length=400, temperature=0.8, seed=1):
 # %% [markdown]
 r"""
 `experiment` trains the model, and says which of three targets its validation loss reaches,
-in nats a character. The targets are for Tiny Shakespeare, and not for the sample.
+in nats a character. The targets are for Tiny Shakespeare, and not for the sample. As in the
+tutorials, the training windows start at random positions.
 """
 
 # %%

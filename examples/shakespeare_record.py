@@ -17,7 +17,10 @@ UNITS, DROPOUT, LR, WEIGHT_DECAY = 384, 0.15, 0.01, 0.3
 
 
 class RandomWindows:
-    """Batches of windows that start anywhere, so that no two epochs are cut alike."""
+    """Batches of windows that start at random positions, 300 to an epoch.
+
+    Shuffled `sd.Batches` would do as well, but these draws gave the recorded results.
+    """
 
     def __init__(self, data: sd.Text, seed: int) -> None:
         self.windows = data.images.flatten().unfold(0, CONTEXT + 1, 1)  # all, as views
