@@ -766,7 +766,7 @@ gradient for `Z` of the mean of $K$ over the rows. Check it with
 
 ??? tip "Hint"
     Find the slope for $P_j$ with the product rule. Then go
-    [back through the softmax](attention.py#the-way-back).
+    [back through the softmax](attention.py#the-backward-pass).
 
 ??? success "Solution"
     The slope for $P_j$ is $G_j = \log(P_j / Q_j) + 1$. The softmax turns that into

@@ -190,7 +190,7 @@ def _check_is_text(text: Any) -> None:
     if isinstance(text, os.PathLike) or (is_name and _names_a_file(text)):
         raise TypeError(
             f"{os.fspath(text)!r:.80} is a path, not the text. Read it first: "
-            'pathlib.Path(path).read_text("utf-8").'
+            'pathlib.Path(path).read_text("utf-8-sig").'
         )
     kinds = set(map(type, text)) if isinstance(text, list | tuple) else {type(text)}
     are_tokens = isinstance(text, list | tuple) and kinds <= {int}
