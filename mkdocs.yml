@@ -25,6 +25,8 @@ nav:
       - 14. Memory: tutorials/memory.py
       - 15. Attention: tutorials/attention.py
       - 16. A small GPT: tutorials/small-gpt.py
+  - "Part 5: From GPT to assistant":
+      - 18. More from the same compute: tutorials/compute.py
   - The lab: lab.md
   - Draw a digit: draw.md
   - Write with a GPT: write.md

@@ -48,7 +48,7 @@ def main():
     from threadpoolctl import threadpool_info
 
     import scratchdl as sd
-    from tests.benchmarks import convolution, loading, scaling, sequences
+    from tests.benchmarks import convolution, fusion, loading, scaling, sequences
     from tests.benchmarks.contenders import Recipe
 
     parser = argparse.ArgumentParser(description=__doc__)
@@ -60,6 +60,7 @@ def main():
         ),
         "convolution": convolution.report,
         "sequences": sequences.report,
+        "fusion": fusion.report,
         "scale": scaling.report,
         "loading": loading.report,
     }

@@ -117,16 +117,17 @@ def random_batch(n):
     return tokens[:, :-1], tokens[:, 1:]
 
 
-def race(make_ours, make_theirs, batch_size, rounds):
-    """The typical seconds a step, ours and then torch.nn's."""
+def race(steps, batch_size, rounds):
+    """The typical seconds that each takes for a step, once their losses agree."""
 
     def turn(step):
         return lambda: [step(*random_batch(batch_size)) for _ in range(STEPS_A_TURN)]
 
-    steps = steps_from_the_same_weights(make_ours(), make_theirs())
     batch = random_batch(batch_size)
     for _ in range(2):  # the second loss shows that the first update was the same too
-        torch.testing.assert_close(*(step(*batch) for step in steps), atol=0, rtol=1e-3)
+        first, *others = (step(*batch) for step in steps)
+        for loss in others:
+            torch.testing.assert_close(loss, first, atol=0, rtol=1e-3)
     seconds, _ = take_turns(dict(enumerate(map(turn, steps))), 1 + rounds)
     return [median(times[1:]) / STEPS_A_TURN for times in seconds.values()]
 
@@ -135,6 +136,7 @@ def report(rounds):
     print("\n| A step with AdamW | Batch | Ours, ms | `torch.nn`, ms | Ours over it |")
     print("| --- | ---: | ---: | ---: | ---: |")
     for name, (make_ours, make_theirs, n) in RACES.items():
-        ours, theirs = race(make_ours, make_theirs, n, rounds)
+        steps = steps_from_the_same_weights(make_ours(), make_theirs())
+        ours, theirs = race(steps, n, rounds)
         times = f"{ours * 1000:.1f} | {theirs * 1000:.1f} | {ours / theirs:.2f}"
         print(f"| {name} | {n} × {CONTEXT} | {times} |")

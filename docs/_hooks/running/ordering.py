@@ -7,6 +7,7 @@ from running.sources import Source
 # Rough seconds on one core. They only set the order, so a stale one costs only time.
 SECONDS = {
     "from-94-to-99": 260,
+    "compute": 250,
     "convolutions": 250,
     "small-gpt": 230,
     "handwriting": 90,

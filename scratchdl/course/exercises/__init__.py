@@ -59,6 +59,12 @@ from scratchdl.course.exercises.backward import (
     check_sigmoid_derivative,
     check_weight_gradient,
 )
+from scratchdl.course.exercises.compute import (
+    check_cubic_iteration,
+    check_dilated_gradients,
+    check_fold_norm,
+    check_lstm_flops,
+)
 from scratchdl.course.exercises.convolution import (
     check_average_pool,
     check_input_gradient,
@@ -131,11 +137,13 @@ __all__ = [
     "check_channel_gate",
     "check_cosine_schedule",
     "check_cross_entropy",
+    "check_cubic_iteration",
     "check_deep_backward",
     "check_deep_forward",
     "check_deep_start",
     "check_depthwise",
     "check_depthwise_layer",
+    "check_dilated_gradients",
     "check_distance_gradient",
     "check_divide",
     "check_expected_accuracy",
@@ -143,6 +151,7 @@ __all__ = [
     "check_fall_back",
     "check_fill_gap",
     "check_finite_difference",
+    "check_fold_norm",
     "check_gated_stack",
     "check_global_mean",
     "check_gpt_size",
@@ -158,6 +167,7 @@ __all__ = [
     "check_layer_norm",
     "check_log_sum_exp",
     "check_low_rank",
+    "check_lstm_flops",
     "check_max_norm",
     "check_momentum_step",
     "check_nesterov_step",
