@@ -31,6 +31,7 @@ nav:
       - 19. An assistant: tutorials/assistant.py
   - Epilogue:
       - 22. Three surprises: tutorials/surprises.py
+      - 18. More from the same compute: tutorials/compute.py
   - The lab: lab.md
   - Draw a digit: draw.md
   - Write with a GPT: write.md
