@@ -25,9 +25,13 @@ nav:
       - 14. Memory: tutorials/memory.py
       - 15. Attention: tutorials/attention.py
       - 16. A small GPT: tutorials/small-gpt.py
+  - "Part 6: Pictures from noise":
+      - 20. A variational autoencoder: tutorials/vae.py
+      - 21. Flow matching: tutorials/flow.py
   - The lab: lab.md
   - Draw a digit: draw.md
   - Write with a GPT: write.md
+  - Generate a digit: generate.md
   - Assignments: assignments.md
   - For teachers: teachers.md
   - How-to:

@@ -93,7 +93,9 @@ def test_the_theme_follows_the_readers_setting(page, scheme, theme):
     expect(page.locator("body")).to_have_attribute("data-md-color-scheme", theme)
 
 
-@pytest.mark.parametrize("name", ["lab/", "draw/", "write/", "tutorials/mlp/"])
+@pytest.mark.parametrize(
+    "name", ["lab/", "draw/", "write/", "generate/", "tutorials/mlp/"]
+)
 def test_typing_outside_a_field_neither_turns_the_page_nor_searches(page, name):
     page.goto(f"./{name}")
     page.evaluate(NOTE_LEAVING)

@@ -126,6 +126,18 @@ def check_writing(driver, url):
     wait_for(driver, "#heads", "Block 1, head 1")
 
 
+def check_generating(driver, url):
+    driver.get(f"{url}generate/")
+    wait_for(driver, "#status", "Digit 3 from noise 1")
+    find(driver, "[name=digit][value='7']").click()
+    find(driver, "#new-noise").click()
+    wait_for(driver, "#status", "Digit 7 from noise 2")
+    driver.refresh()  # Firefox then refills the controls
+    wait_for(driver, "#status", "from noise")
+    digit = find(driver, "[name=digit]:checked").get_property("value")
+    wait_for(driver, "#status", f"Digit {digit} from noise")
+
+
 @pytest.mark.parametrize("name", ["firefox", "webkit"])
 def test_the_site_works(name, request, url, monkeypatch):
     """One test, since starting a browser is much of the cost."""
@@ -134,6 +146,7 @@ def test_the_site_works(name, request, url, monkeypatch):
     driver.set_window_size(1200, 1000)
     for check in check_maths, check_search, check_the_lab, check_drawing, check_writing:
         check(driver, url)
+    check_generating(driver, url)
 
 
 def test_no_script_or_style_shuts_out_an_older_safari():

@@ -10,6 +10,8 @@ SECONDS = {
     "convolutions": 250,
     "small-gpt": 230,
     "handwriting": 90,
+    "flow": 70,
+    "vae": 65,
     "memory": 65,
     "overfitting": 65,
     "mlp": 60,
