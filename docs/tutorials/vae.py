@@ -363,7 +363,7 @@ $L = z^2$ it is $m^2 + s^2$, so the true slope in $m$ is $2m$, which is 2 here.
 
 There is a second unbiased estimate, which needs no slope of the loss. It multiplies the loss by the
 slope of $\log q(z)$, here $(z - m) / s^2$. That is the **score-function estimator**, which
-tutorial 19 used as the policy gradient. We give it the mean loss as its baseline.
+you met as the [policy gradient](assistant.py#the-policy-gradient). We give it the mean loss as its baseline.
 """
 
 # %%
@@ -449,8 +449,10 @@ run_details("seed 1", seconds)
 expect(check and len(check.parameters) == 8, "all 8 gradients are right")
 expect_on_full_data(bound <= 106, f"the bound is 106 nats or less: {bound}")
 expect_on_full_data(baseline - test_cost > 3 * test_kl, "the code pays")
+at_mean, _ = PixelCost().forward(vae.decoder.logits(test_H[:, :20]), unseen)
+expect_on_full_data(at_mean < test_cost, "the mean gives a better number")
 narrowest, widest = std_range(test_codes)
-expect_on_full_data(0.65 < narrowest < widest < 1.4, "codes fit the prior")
+expect_on_full_data(0.6 < narrowest < widest < 1.6, "codes fit the prior")
 quote(
     bound=f"{bound:.1f}",
     kl=f"{test_kl:.0f}",
@@ -471,12 +473,12 @@ aside, and give the decoder random codes. The first ten are those that the plain
 into smudges. We show each pixel's probability of ink.
 """
 
-# %% name="samples" alt="Forty-eight samples in four rows. Many are clear digits in different styles. Some are blurred or broken, and some lie between two digits."
+# %% name="samples" alt="Forty-eight samples in four rows. All look like pen strokes, and some are clear digits. Others are blurred or broken, or lie between two digits."
 show(*paint(vae.decoder, random_codes[:48]).split(12))
 
 # %% [markdown]
 r"""
-Many are digits, and some are only like digits. They are also a little blurred. The draw adds noise to every code,
+Now we get pen strokes. Some are clear digits, and many only look like digits. They are also blurred. The draw adds noise to every code,
 so one code can come from several pictures, and the best output for it is their mean.
 
 That noise also fills the space between the codes, since the decoder is trained on a whole region

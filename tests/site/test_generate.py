@@ -209,7 +209,7 @@ def test_a_missing_or_damaged_file_is_reported_in_words(phone, site):
     for name, reply, words in (
         (FILE, {"status": 404}, "the server answered 404"),
         (FILE, {"body": whole[:-9000]}, "file is damaged"),
-        (FILE, {"body": whole[:-4] + bytes(4)}, "file is damaged"),
+        (FILE, {"body": whole[:-4] + b"junk"}, "file is damaged"),
         (FILE, {"body": "<html>Log in"}, "file is damaged"),
         ("generate/flow.js", {"status": 404}, "scripts could not be run"),
     ):

@@ -132,7 +132,7 @@ def check_generating(driver, url):
     find(driver, "[name=digit][value='7']").click()
     find(driver, "#new-noise").click()
     wait_for(driver, "#status", "Digit 7 from noise 2")
-    driver.refresh()  # Firefox then refills the controls
+    driver.refresh()  # which may refill the controls, or reset them
     wait_for(driver, "#status", "from noise")
     digit = find(driver, "[name=digit]:checked").get_property("value")
     wait_for(driver, "#status", f"Digit {digit} from noise")
