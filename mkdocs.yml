@@ -32,9 +32,13 @@ nav:
   - Epilogue:
       - 22. Three surprises: tutorials/surprises.py
       - 18. More from the same compute: tutorials/compute.py
+  - "Part 6: Pictures from noise":
+      - 20. A variational autoencoder: tutorials/vae.py
+      - 21. Flow matching: tutorials/flow.py
   - The lab: lab.md
   - Draw a digit: draw.md
   - Write with a GPT: write.md
+  - Generate a digit: generate.md
   - Assignments: assignments.md
   - For teachers: teachers.md
   - How-to:

@@ -12,6 +12,8 @@ SECONDS = {
     "small-gpt": 230,
     "handwriting": 90,
     "assistant": 75,
+    "flow": 70,
+    "vae": 65,
     "memory": 65,
     "overfitting": 65,
     "mlp": 60,
