@@ -62,6 +62,7 @@ nav:
       - Credits: about/credits.md
 
 exclude_docs: |
+  /_browser/
   /_hooks/
   /_theme/
   /ruff.toml
@@ -146,5 +147,6 @@ hooks:
   - docs/_hooks/maths.py
   - docs/_hooks/reference.py
   - docs/_hooks/overflow.py
+  - docs/_hooks/editors.py
   - docs/_hooks/searching.py
   - docs/_hooks/last_word.py

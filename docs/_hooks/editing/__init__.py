@@ -1,0 +1,1 @@
+"""What the exercises' editors need from the build."""
