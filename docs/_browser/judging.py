@@ -101,7 +101,7 @@ def _passes(check: Any, function: Any) -> bool:
 
 
 def _quoted_errors(check: Any, answer: Any) -> list[BaseException]:
-    """A checker keeps only an error's words. So check again, and watch for the error."""
+    """A checker keeps only an error's words. So check again, and watch for it."""
     errors: list[BaseException] = []
 
     def watch(frame: FrameType, event: str, details: Any) -> Any:

@@ -79,7 +79,7 @@ def _third_parties(cache: Path) -> packing.Contents | None:
         return _fetch.result(patience)
     except TimeoutError:
         log.info(
-            "The exercises get their editors at a later rebuild, once Python is fetched."
+            "The exercises' editors are being fetched, for a later rebuild."
         )
     except FetchError as error:
         if os.environ.get("CI") or _command == "gh-deploy":

@@ -126,6 +126,18 @@ def check_writing(driver, url):
     wait_for(driver, "#heads", "Block 1, head 1")
 
 
+def check_an_exercise(driver, url):
+    driver.get(f"{url}tutorials/when-training-goes-wrong/")
+    root = "#answer-bias_gradient"
+    wait_for(driver, root, "Check")
+    editor = find(driver, f"{root} textarea")
+    driver.execute_script("arguments[0].focus(); arguments[0].select()", editor)
+    keys = "def bias_gradient(delta):", webdriver.Keys.ENTER, "return delta.sum(0)"
+    webdriver.ActionChains(driver).send_keys(*keys).perform()
+    find(driver, f"{root} button").send_keys(webdriver.Keys.ENTER)
+    wait_for(driver, f"{root} [role=status]", "Correct.")
+
+
 @pytest.mark.parametrize("name", ["firefox", "webkit"])
 def test_the_site_works(name, request, url, monkeypatch):
     """One test, since starting a browser is much of the cost."""
@@ -134,6 +146,7 @@ def test_the_site_works(name, request, url, monkeypatch):
     driver.set_window_size(1200, 1000)
     for check in check_maths, check_search, check_the_lab, check_drawing, check_writing:
         check(driver, url)
+    check_an_exercise(driver, url)
 
 
 def test_no_script_or_style_shuts_out_an_older_safari():

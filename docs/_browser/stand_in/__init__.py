@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, Generic, NoReturn, TypeVar
 
 import numpy as np
 
@@ -32,12 +32,18 @@ from stand_in import (  # noqa: F401 (each registers its operations)
 from stand_in.errors import Lacking
 from stand_in.tensor import Size, Tensor, device
 
+Example = TypeVar("Example")
+
 
 class _Module(ModuleType):
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
             raise AttributeError(name)
         raise Lacking(f"{self.__name__}.{name}")
+
+
+class _Dataset(Generic[Example]):
+    """The package's annotations name it."""
 
 
 @contextmanager
@@ -69,7 +75,8 @@ def install() -> None:
     }
     contents["torch.autograd"]["grad"] = _autograd
     contents["torch.overrides"]["TorchFunctionMode"] = dispatch.TorchFunctionMode
-    contents["torch.nn"] = {}
+    contents["torch.utils.data"]["Dataset"] = _Dataset
+    contents["torch.nn"] = contents["torch.utils"] = {}
     Tensor.backward = _autograd
     for name in sorted(contents):
         module = sys.modules[name] = _Module(name)

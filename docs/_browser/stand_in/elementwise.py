@@ -19,6 +19,8 @@ from stand_in.kinds import (
     promoted,
 )
 
+AS_IN_NUMPY = "cos cosh exp exp2 expm1 log log10 log1p log2 sin sinh sqrt tan tanh"
+
 
 def _of_floats(function: Function) -> Function:
     return lambda x: function(*promoted(x, to_float=True))
@@ -67,11 +69,7 @@ for names, function in {
     "logit": lambda x: np.log(x / (_constant(1, x) - x)),
     "reciprocal": np.reciprocal,
     "rsqrt": lambda x: np.reciprocal(np.sqrt(x)),
-    **{
-        name: getattr(np, name)
-        for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh", "sqrt")
-        + ("exp", "exp2", "expm1", "log", "log10", "log1p", "log2")
-    },
+    **{name: getattr(np, name) for name in AS_IN_NUMPY.split()},
 }.items():
     operation(names, in_place=True)(_of_floats(function))
 for names, function in {

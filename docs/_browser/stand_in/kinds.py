@@ -65,7 +65,12 @@ def result_kind(*operands: Operand) -> Kind:
             groups[0 if x.ndim else 1].append(x.dtype)
         else:
             groups[2].append(_OF_PYTHON[type(x)])
-    return max((reduce(np.promote_types, group) for group in groups if group), key=rank)
+    return max((widest(group) for group in groups if group), key=rank)
+
+
+def widest(kinds: list[Kind]) -> Kind:
+    highest = max(map(rank, kinds))
+    return reduce(np.promote_types, (kind for kind in kinds if rank(kind) == highest))
 
 
 def promoted(*operands: Operand, to_float: bool = False) -> list[Array]:

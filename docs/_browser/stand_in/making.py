@@ -10,7 +10,7 @@ import numpy as np
 from stand_in.converting import kind_of, to
 from stand_in.dispatch import METHOD, TORCH, operation
 from stand_in.errors import refusal
-from stand_in.kinds import Array, Kind, Operand, is_array, rank, result_kind
+from stand_in.kinds import Array, Kind, Operand, is_array, result_kind, widest
 
 maker = partial(operation, takes="anything")
 
@@ -34,9 +34,7 @@ def tensor(data: Any, dtype: Kind = None) -> Array:
         array = np.array(values)
     except ValueError:
         raise refusal("The rows differ in length.", ValueError) from None
-    highest = max(map(rank, kinds), default=2)
-    widest = [kind for kind in set(kinds) if rank(kind) == highest] or ["float32"]
-    return to(array, dtype=np.result_type(*widest) if dtype is None else dtype)
+    return to(array, dtype=widest(kinds or [np.dtype("float32")]) if dtype is None else dtype)
 
 
 def _plain(data: Any, kinds: list[Kind]) -> Any:

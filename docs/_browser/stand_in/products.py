@@ -9,7 +9,7 @@ import numpy as np
 from stand_in.dispatch import LINALG, METHOD, TORCH, operation
 from stand_in.elementwise import add, mul
 from stand_in.errors import Lacking, refusal
-from stand_in.kinds import Array, need_floats, need_one_kind, need_tensors, promoted
+from stand_in.kinds import Array, need_floats, need_one_kind, need_tensors, promoted, widest
 from stand_in.making import maker
 from stand_in.reductions import total, vector_norm
 from stand_in.tensor import wrap
@@ -65,13 +65,8 @@ def outer(x: Array, vec2: Array) -> Array:
 
 @operation("kron")
 def kron(x: Array, other: Array) -> Array:
-    return np.kron(*promoted_apart(x, other))
-
-
-def promoted_apart(*arrays: Array) -> list[Array]:
-    """In one type, whatever their shapes."""
-    kind = promoted(*(np.zeros(1, x.dtype) for x in arrays))[0].dtype
-    return [x.astype(kind) for x in arrays]
+    kind = widest([x.dtype, other.dtype])
+    return np.kron(x.astype(kind), other.astype(kind))
 
 
 @maker("einsum", TORCH)

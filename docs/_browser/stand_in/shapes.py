@@ -9,7 +9,7 @@ import numpy as np
 
 from stand_in.dispatch import METHOD, TORCH, operation
 from stand_in.errors import Lacking, refusal
-from stand_in.kinds import Array, common_shape, is_array, need_tensors, result_kind
+from stand_in.kinds import Array, common_shape, is_array, need_tensors, widest
 from stand_in.making import maker, sizes
 from stand_in.tensor import Tensor
 
@@ -146,7 +146,7 @@ def _join(function: Any, tensors: Any, dim: int = 0) -> Array:
     if not tensors:
         raise refusal("There are no tensors to join.")
     need_tensors("Joining", *tensors)
-    kind = result_kind(*(x.reshape(-1) for x in tensors))
+    kind = widest([x.dtype for x in tensors])
     if function is np.concatenate:  # torch passes over an empty vector
         tensors = [x for x in tensors if x.shape != (0,)] or tensors
     try:

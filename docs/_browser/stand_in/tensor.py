@@ -10,7 +10,7 @@ import numpy as np
 from stand_in.errors import Lacking
 from stand_in.kinds import BY_KIND, Array
 
-# The package asks whether a tensor has this mark of its own, so it is not one of torch's.
+# The package asks whether a tensor has this mark. It is no attribute of torch's.
 MARKS = ("is_squashed",)
 
 
@@ -98,12 +98,13 @@ class Tensor:
         return super().__format__(spec) if self.ndim else format(self.item(), spec)
 
     def __repr__(self) -> str:
+        finite = self._array[np.isfinite(self._array)]
         entries = np.array2string(
             self._array,
             precision=4,
             separator=", ",
             prefix="tensor(",
-            floatmode="maxprec_equal",
+            floatmode="fixed" if (finite % 1).any() else "maxprec",
         )
         is_usual = self._array.dtype in ("bool", "int64", "float32")
         return f"tensor({entries}{'' if is_usual else f', dtype={self.dtype}'})"

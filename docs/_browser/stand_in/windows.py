@@ -117,7 +117,30 @@ def conv_transpose2d(
 
 
 @operation("interpolate", F)
-def interpolate(x: Array, *, scale_factor: float, mode: str = "nearest") -> Array:
-    if mode != "nearest" or scale_factor % 1 or x.ndim != 4:
+def interpolate(
+    x: Array,
+    size: Pair = None,
+    scale_factor: float = 1,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+) -> Array:
+    if x.ndim != 4 or scale_factor % 1 or (mode != "nearest") != bool(align_corners):
         raise NotImplementedError
-    return x.repeat(int(scale_factor), 2).repeat(int(scale_factor), 3)
+    old = x.shape[2:]
+    new = _pair(size) if size else [n * int(scale_factor) for n in old]
+    down, across = (_blend(*sides, mode) for sides in zip(old, new, strict=True))
+    return (down @ x @ across.T).astype(x.dtype)
+
+
+def _blend(old: int, new: int, mode: str) -> Array:
+    """Each old pixel's share in each new one. Past an edge, the edge is repeated."""
+    if mode == "nearest":
+        return np.eye(old)[np.arange(new) * old // new]
+    pixels = np.arange(-2, old + 2)
+    gap = np.abs(np.linspace(0, old - 1, new)[:, None] - pixels)
+    near, far = (1.25 * gap - 2.25) * gap**2 + 1, -0.75 * (gap - 1) * (gap - 2) ** 2
+    shares = {
+        "bilinear": np.maximum(1 - gap, 0),
+        "bicubic": np.where(gap <= 1, near, far * (gap < 2)),
+    }[mode]
+    return shares @ np.eye(old)[pixels.clip(0, old - 1)]

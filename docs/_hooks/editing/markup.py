@@ -17,8 +17,9 @@ The notice at the top of this page says how to serve the site.</p>
 <noscript><p>The editor needs JavaScript.</p></noscript>
 </div>
 """
-NEEDS_TORCH = """<p class="exercise-elsewhere">This exercise needs <code>torch.nn</code> or
-autograd, which cannot run in the page. Do it in {notebook}.</p>
+NEEDS_TORCH = """<p class="exercise-elsewhere">This exercise needs
+<code>torch.nn</code> or autograd, which cannot run in the page.
+Do it in {notebook}.</p>
 """
 SCRIPT = """<script type="application/json" id="exercise-settings">{settings}</script>
 <script type="module" src="{url}"></script>
@@ -27,7 +28,7 @@ SCRIPT = """<script type="application/json" id="exercise-settings">{settings}</s
 
 def with_editor(content: str, exercise: Exercise, notebook_url: str | None) -> str:
     """The editor goes between the question and its folded solution."""
-    call = content.find(f">check_{exercise.checker}<")
+    call = content.find(f">check_{exercise.checker}</span>")  # in highlighted code
     place = content.rfind(SOLUTION, 0, max(call, 0))
     if place < 0:
         raise PluginError(f"check_{exercise.checker} is in no `??? success` block.")
