@@ -5,6 +5,7 @@ import logging
 import os
 import tomllib
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,11 @@ from editing.sheets import Sheet, read_sheet
 from running.sources import read_sources
 
 log = logging.getLogger("mkdocs.hooks.editors")
+_say_once = cache(log.info)  # not at each of a server's rebuilds
 
 FOLDER = "python"  # in the site
 SETS = "scratchdl/course/grading/sets.toml"
-SERVER_WAITS = 10  # seconds, for the first fetch
+SERVER_WAITS = 3  # seconds, for the first fetch
 
 _command = ""
 _fetch: Future[packing.Contents] | None = None
@@ -70,23 +72,21 @@ def _read_sheets(root: Path, docs: Path) -> dict[str, Sheet]:
     return {uri: read_sheet(source) for uri, source in read_sources(paths).items()}
 
 
-def _third_parties(cache: Path) -> packing.Contents | None:
+def _third_parties(folder: Path) -> packing.Contents | None:
     global _fetch
     is_first_build = _fetch is None
-    _fetch = _fetch or ThreadPoolExecutor(1).submit(packing.third_parties, cache)
+    _fetch = _fetch or ThreadPoolExecutor(1).submit(packing.third_parties, folder)
     patience = SERVER_WAITS * is_first_build if _command == "serve" else None
     try:
         return _fetch.result(patience)
     except TimeoutError:
-        log.info(
-            "The exercises' editors are being fetched, for a later rebuild."
-        )
+        _say_once("The exercises' editors are being fetched, for a later rebuild.")
     except FetchError as error:
         if os.environ.get("CI") or _command == "gh-deploy":
             raise PluginError(
                 f"The exercises' editors cannot be built: {error}."
             ) from error
-        log.info(f"Building without the exercises' editors: {error}.")
+        _say_once(f"Building without the exercises' editors: {error}.")
     return None
 
 

@@ -80,16 +80,24 @@ def test_pyodide_gives_torchs_verdicts_and_values(page, url):
     for each, verdict in zip(asked, verdicts, strict=True):
         assert verdict["state"] == "right", (each["answer"], verdict)
     pairs = zip(uses, json.loads(probed["output"]), strict=True)
-    assert not [(code, ours) for code, ours in pairs if not agree(ours, questions.evaluate(code))]
+    assert not [
+        (code, ours)
+        for code, ours in pairs
+        if not agree(ours, questions.evaluate(code))
+    ]
 
 
 def test_a_reader_works_through_a_page_on_a_phone(page, url, tmp_path):
     """One test, since starting Python is most of the cost."""
     sizes = {}
-    page.on("response", lambda r: sizes.update({r.url: r.headers.get("content-length", 0)}))
+    page.on(
+        "response", lambda r: sizes.update({r.url: r.headers.get("content-length", 0)})
+    )
     page.set_viewport_size({"width": 360, "height": 640})
     page.goto(PAGE)
-    first, second, third = (Exercise(page, e.checker) for e in SHEETS["softmax-regression"].exercises)
+    first, second, third = (
+        Exercise(page, e.checker) for e in SHEETS["softmax-regression"].exercises
+    )
     expect(first.editor).to_have_value(SOFTMAX.stub)
     expect(first.root).to_contain_text("not PyTorch")
     assert first.root.locator(".token.keyword").count() == 2
@@ -100,9 +108,15 @@ def test_a_reader_works_through_a_page_on_a_phone(page, url, tmp_path):
     first.press("Check")
     first.says("Write your answer in place of")
     expect(first.root.get_by_role("progressbar")).to_be_hidden()
-    assert 5e6 < sum(int(n) for address, n in sizes.items() if "/python/" in address) < 10e6
+    assert (
+        5e6
+        < sum(int(n) for address, n in sizes.items() if "/python/" in address)
+        < 10e6
+    )
 
-    first.check("def my_softmax(Z):\n    print('<b>Z</b>')\n    return Z @ Z", "Not yet")
+    first.check(
+        "def my_softmax(Z):\n    print('<b>Z</b>')\n    return Z @ Z", "Not yet"
+    )
     expect(first.output).to_contain_text("<b>Z</b>")
     expect(first.output).to_contain_text("line 3, in my_softmax")
     second.check("def my_accuracy(P, y): return P.cummax(0)", "This cannot run here")
@@ -137,7 +151,9 @@ def test_a_reader_works_through_a_page_on_a_phone(page, url, tmp_path):
         read_cells(notebook), lambda e, a: try_answer(e, a.name, a.steps, a.own_step)
     )
     assert [mark.state for mark in row.marks.values()] == ["right", "right", "wrong"]
-    expect(third.status).to_have_text(row.marks["weight_gradient"].feedback.replace("`", ""))
+    expect(third.status).to_have_text(
+        row.marks["weight_gradient"].feedback.replace("`", "")
+    )
 
     page.goto("./")
     expect(page.locator(".course li:has(.course-progress)")).to_have_text(
@@ -165,7 +181,18 @@ def test_the_keyboard_indents_and_is_never_trapped(tab):
     tab.keyboard.press("Tab")
     expect(check).to_be_focused()
     exercise.editor.fill("")
-    for key in *"if x:", "Enter", "y", "Enter", "Tab", "z", "Enter", "Shift+Tab", "Backspace", "w":
+    for key in (
+        *"if x:",
+        "Enter",
+        "y",
+        "Enter",
+        "Tab",
+        "z",
+        "Enter",
+        "Shift+Tab",
+        "Backspace",
+        "w",
+    ):
         tab.keyboard.press(key)
     expect(exercise.editor).to_have_value("if x:\n    y\n        z\nw")
     tab.keyboard.press("Escape")
@@ -193,7 +220,9 @@ def test_a_file_that_fails_is_named_and_check_tries_again(tab, site):
     tab.wait_for_load_state("networkidle")
     tab.route(f"**/{path.name}", lambda route: held.append(route))
     exercise.press("Check")
-    expect(exercise.root).to_contain_text(re.compile(r"Loading Python: 0.0 of 0.\d MB"), timeout=PATIENCE)
+    expect(exercise.root).to_contain_text(
+        re.compile(r"Loading Python: 0.0 of 0.\d MB"), timeout=PATIENCE
+    )
     tab.clock.fast_forward(31_000)
     exercise.says(f"{path.name} has stalled")
     tab.unroute_all(behavior="ignoreErrors")

@@ -8,6 +8,11 @@ import pytest
 from tests.stand_in import questions
 
 
+def pytest_itemcollected(item):
+    """The page has one NumPy, so the oldest and the newest need not be tried."""
+    item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def stand_in():
     """Puts one of `questions` to a process in which `import torch` is the stand-in."""

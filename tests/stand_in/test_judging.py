@@ -64,11 +64,17 @@ def test_what_only_a_notebook_has_is_named_and_not_judged(judge, answer, name):
         (returning("f(delta)"), "wrong", []),
         ("def f(delta):\nreturn 1", "error", ["line 2", "IndentationError"]),
         ("raise SystemExit", "error", ["line 1"]),
-        (RIGHT + "print(f(torch.ones(2, 1)))\n1 / 0", "right", ["tensor([2.])", "line 4"]),
+        (
+            RIGHT + "print(f(torch.ones(2, 1)))\n1 / 0",
+            "right",
+            ["tensor([2.])", "line 4"],
+        ),
         ("print('x' * 10**6)\n" + RIGHT, "right", ["[and more]"]),
     ],
 )
-def test_prints_and_errors_show_with_the_readers_line_numbers(judge, answer, state, shown):
+def test_prints_and_errors_show_with_the_readers_line_numbers(
+    judge, answer, state, shown
+):
     verdict = judge(answer)
     assert verdict["state"] == state and len(verdict["output"]) < 11_000
     assert all(words in verdict["output"] for words in shown), verdict

@@ -65,7 +65,9 @@ def test_it_offers_nothing_that_torch_does_not(stand_in):
 def operations_in(cell):
     for node in ast.walk(ast.parse(cell)):
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            called = re.sub(r"^(F|nn\.functional)\.", "torch.nn.functional.", ast.unparse(node.func))
+            called = re.sub(
+                r"^(F|nn\.functional)\.", "torch.nn.functional.", ast.unparse(node.func)
+            )
             if re.fullmatch(r"torch[\w.]*", called):
                 yield called
             elif node.func.attr in METHODS:
@@ -82,4 +84,6 @@ def test_it_has_every_operation_that_a_tutorial_shows_before_an_exercise(stand_i
         for name in operations_in(cell)
     }
     missing = shown - set(stand_in("offered"))
-    assert len(shown) > 50 and not [name for name in missing if not LEFT_OUT.search(name)]
+    assert len(shown) > 50 and not [
+        name for name in missing if not LEFT_OUT.search(name)
+    ]

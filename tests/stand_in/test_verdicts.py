@@ -10,7 +10,12 @@ from tests.exercises.other_styles import ANSWERS
 from tests.stand_in import questions
 from tests.stand_in.sheets import EXERCISES, IN_THE_PAGE, SHEETS, request
 
-SLIPS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.MatMult, ast.MatMult: ast.Mult}
+SLIPS = {
+    ast.Add: ast.Sub,
+    ast.Sub: ast.Add,
+    ast.Mult: ast.MatMult,
+    ast.MatMult: ast.Mult,
+}
 
 
 def test_the_build_finds_the_exercises_that_the_marker_knows():

@@ -51,12 +51,7 @@ def _by_math(function: Function) -> Function:
     return lambda x: np.vectorize(function, [x.dtype])(x)
 
 
-def _constant(value: float, like: Array) -> Array:
-    """Before NumPy 2, a plain number would turn a lone float32 into a float64."""
-    return like.dtype.type(value)
-
-
-sigmoid = _of_floats(lambda x: np.reciprocal(_constant(1, x) + np.exp(-x)))
+sigmoid = _of_floats(lambda x: np.reciprocal(1 + np.exp(-x)))
 erf = _of_floats(_by_math(math.erf))
 relu = _of_numbers(lambda x: np.maximum(x, 0))
 
@@ -66,7 +61,7 @@ for names, function in {
     "atan arctan": np.arctan,
     "atanh arctanh": np.arctanh,
     "lgamma": _by_math(math.lgamma),
-    "logit": lambda x: np.log(x / (_constant(1, x) - x)),
+    "logit": lambda x: np.log(x / (1 - x)),
     "reciprocal": np.reciprocal,
     "rsqrt": lambda x: np.reciprocal(np.sqrt(x)),
     **{name: getattr(np, name) for name in AS_IN_NUMPY.split()},

@@ -34,7 +34,9 @@ def tensor(data: Any, dtype: Kind = None) -> Array:
         array = np.array(values)
     except ValueError:
         raise refusal("The rows differ in length.", ValueError) from None
-    return to(array, dtype=widest(kinds or [np.dtype("float32")]) if dtype is None else dtype)
+    return to(
+        array, dtype=widest(kinds or [np.dtype("float32")]) if dtype is None else dtype
+    )
 
 
 def _plain(data: Any, kinds: list[Kind]) -> Any:

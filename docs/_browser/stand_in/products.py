@@ -9,7 +9,14 @@ import numpy as np
 from stand_in.dispatch import LINALG, METHOD, TORCH, operation
 from stand_in.elementwise import add, mul
 from stand_in.errors import Lacking, refusal
-from stand_in.kinds import Array, need_floats, need_one_kind, need_tensors, promoted, widest
+from stand_in.kinds import (
+    Array,
+    need_floats,
+    need_one_kind,
+    need_tensors,
+    promoted,
+    widest,
+)
 from stand_in.making import maker
 from stand_in.reductions import total, vector_norm
 from stand_in.tensor import wrap

@@ -41,7 +41,7 @@ function setUp({ checker, name, cellsBefore }, root, makeEditor) {
   const panel = new Panel(root, editor, (words) =>
     make("a", { href: notebook, onclick: save }, words),
   );
-  let [isBusy, hasFailed, shown] = [false, false, editor.value];
+  let [isBusy, shown] = [false, editor.value];
   editors.set(checker, editor);
   panel.show(saved?.verdict ?? {});
 
@@ -53,13 +53,12 @@ function setUp({ checker, name, cellsBefore }, root, makeEditor) {
 
   /** @param {unknown} error */
   function fail(error) {
-    hasFailed = true; // from now on only Check starts Python, not every key
     panel.showLoading();
     panel.show({ message: reason(error) });
   }
 
   function warmUp() {
-    if (hasFailed) return;
+    if (touched) return; // after a failure, only Check tries again
     touch();
     python.start().catch(fail);
   }
@@ -84,7 +83,6 @@ function setUp({ checker, name, cellsBefore }, root, makeEditor) {
     try {
       const request = { exercise: checker, name, answer, cellsBefore, answersBefore };
       const verdict = await python.check(request);
-      hasFailed = false;
       panel.show(verdict);
       if (editor.value === answer) keep(checker, { answer, verdict });
       else panel.outdate();
