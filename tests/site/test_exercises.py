@@ -1,4 +1,4 @@
-"""Doing the exercises in the page. `tests/stand_in/` compares the verdicts with torch's."""
+"""Doing the exercises in the page. `tests/stand_in/` tries many more answers."""
 
 import json
 import re

@@ -41,6 +41,8 @@ def test_it_does_what_torch_does(stand_in, line):
     [
         ("torch.fft.fft(X)", "torch.fft"),
         ("X.cummax(0)", "Tensor.cummax"),
+        ("torch.Tensor.cummax", "Tensor.cummax"),
+        ("torch.tensor([np.ones(2)])", "mixing"),
         ("torch.linalg.qr(S)", "torch.linalg.qr"),
         ("F.pad(B, (1, 1, 1, 1), mode='reflect')", "torch.nn.functional.pad with"),
         ("torch.add(X, Y, out=P)", "torch.add with"),

@@ -1,4 +1,4 @@
-"""The checkers say the same on the stand-in as on torch, or it says that it cannot run."""
+"""The checkers say the same on the stand-in as on torch, or give no verdict."""
 
 import ast
 import copy

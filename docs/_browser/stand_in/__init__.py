@@ -37,7 +37,7 @@ Example = TypeVar("Example")
 
 class _Module(ModuleType):
     def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("__"):
+        if name.startswith("__") and name != "__version__":
             raise AttributeError(name)
         raise Lacking(f"{self.__name__}.{name}")
 
@@ -46,9 +46,14 @@ class _Dataset(Generic[Example]):
     """The package's annotations name it."""
 
 
-@contextmanager
-def _no_effect() -> Iterator[None]:
-    yield
+def _no_effect(decorated: Any = None) -> Any:
+    """For `with torch.no_grad():`, and as a decorator with or without brackets."""
+
+    @contextmanager
+    def block() -> Iterator[None]:
+        yield
+
+    return decorated if callable(decorated) else block()
 
 
 def _autograd(*_: Any, **__: Any) -> NoReturn:

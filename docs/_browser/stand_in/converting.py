@@ -82,7 +82,7 @@ def _set_data(tensor: Tensor, other: Tensor) -> None:
 
 
 for name, member in {
-    "numpy": lambda tensor: tensor._array,
+    "numpy": lambda tensor, *, force=False: tensor._array,
     "data": property(lambda tensor: wrap(tensor._array), _set_data),
 }.items():
     setattr(Tensor, name, member)

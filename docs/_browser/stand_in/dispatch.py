@@ -21,6 +21,7 @@ Same = TypeVar("Same", bound=Function)
 MODULES: dict[str, dict[str, Any]] = defaultdict(dict)
 METHOD, TORCH, F = "Tensor", "torch", "torch.nn.functional"
 LINALG, SPECIAL = "torch.linalg", "torch.special"
+PREFIXES = {LINALG: "linalg_", SPECIAL: "special_"}  # checkers go by torch's names
 SPELLINGS = {"axis": "dim", "keepdims": "keepdim"}
 
 _modes: list["TorchFunctionMode"] = []
@@ -81,7 +82,7 @@ def _public(function: Function, home: str, name: str, takes: str) -> Function:
                 raise IndexError(message) from None
             raise Lacking(f"{home}.{name} with these arguments") from error
 
-    public.__name__ = name
+    public.__name__ = PREFIXES.get(home, "") + name
     return public
 
 
@@ -105,9 +106,11 @@ def _inward(value: Any, takes: str) -> Any:
     if isinstance(value, Tensor):
         return value._array
     if isinstance(value, list):
+        if any(isinstance(part, np.ndarray) for part in value):
+            raise Lacking("mixing NumPy's arrays with tensors")
         return [_inward(part, takes) for part in value]
     if isinstance(value, tuple):
-        return tuple(_inward(part, takes) for part in value)
+        return tuple(_inward(list(value), takes))
     if isinstance(value, dtype):
         return value.kind
     if takes != "arrays" and is_array(value):

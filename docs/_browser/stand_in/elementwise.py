@@ -61,21 +61,15 @@ for names, function in {
     "atan arctan": np.arctan,
     "atanh arctanh": np.arctanh,
     "lgamma": _by_math(math.lgamma),
-    "logit": lambda x: np.log(x / (1 - x)),
     "reciprocal": np.reciprocal,
     "rsqrt": lambda x: np.reciprocal(np.sqrt(x)),
     **{name: getattr(np, name) for name in AS_IN_NUMPY.split()},
 }.items():
     operation(names, in_place=True)(_of_floats(function))
-for names, function in {
-    "abs absolute": np.abs,
-    "ceil": np.ceil,
-    "floor": np.floor,
-    "frac": lambda x: x - np.trunc(x),
-    "neg negative": np.negative,
-    "trunc": np.trunc,
-}.items():
-    operation(names, in_place=True)(_of_numbers(function))
+for name in "abs", "absolute", "ceil", "floor", "negative", "trunc":
+    operation(name, in_place=True)(_of_numbers(getattr(np, name)))
+operation("neg", in_place=True)(_of_numbers(np.negative))
+operation("frac", in_place=True)(_of_numbers(lambda x: x - np.trunc(x)))
 for name in "isfinite", "isinf", "isnan", "isneginf", "isposinf", "logical_not":
     operation(name)(partial(lambda function, x: function(x), getattr(np, name)))
 operation("positive")(_of_numbers(np.positive))
@@ -149,7 +143,9 @@ def div(x: Operand, other: Operand, *, rounding_mode: str | None = None) -> Arra
     quotient = np.divide(*promoted(x, other, to_float=True))
     if rounding_mode == "trunc":
         return np.trunc(quotient).astype(_divisible(x, other)[0].dtype)
-    return {None: quotient}[rounding_mode]
+    if rounding_mode is not None:
+        raise refusal(f"There is no rounding_mode {rounding_mode!r}.")
+    return quotient
 
 
 @operation("floor_divide", in_place=True, takes="anything")
@@ -247,6 +243,12 @@ def xlogy(x: Operand, other: Operand) -> Array:
     return where((x == 0) & ~np.isnan(other), 0, x * np.log(other))
 
 
+@operation("logit", TORCH, METHOD, SPECIAL, in_place=True)
+def logit(x: Array, eps: float | None = None) -> Array:
+    (x,) = promoted(x if eps is None else clamp(x, eps, 1 - eps), to_float=True)
+    return np.log(x / (1 - x))
+
+
 @operation("heaviside")
 def heaviside(x: Array, values: Array) -> Array:
     need_tensors("heaviside", values)
@@ -271,7 +273,8 @@ def isclose(
 ) -> Array:
     need_tensors("isclose", other)
     need_one_kind("isclose", x, other)
-    return np.isclose(*promoted(x, other), rtol, atol, equal_nan)
+    common_shape(x, other)
+    return np.isclose(x, other, rtol, atol, equal_nan)
 
 
 @operation("allclose")

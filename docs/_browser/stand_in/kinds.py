@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from stand_in.errors import refusal
+from stand_in.errors import Lacking, refusal
 
 Array: TypeAlias = Any  # a tensor's entries: a NumPy array, or one of NumPy's scalars
 Operand: TypeAlias = Any  # an `Array`, or one of Python's numbers
@@ -19,6 +19,11 @@ class dtype:
         self.kind = np.dtype(name)
         self.itemsize = self.kind.itemsize
         self.is_floating_point = self.kind.kind == "f"
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "dtype":  # which NumPy asks for
+            raise AttributeError(name)
+        raise Lacking(f"torch.dtype.{name}")
 
     def __repr__(self) -> str:
         return f"torch.{self.kind}"

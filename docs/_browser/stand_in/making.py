@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -41,7 +42,7 @@ def tensor(data: Any, dtype: Kind = None) -> Array:
 
 def _plain(data: Any, kinds: list[Kind]) -> Any:
     """Nested lists of Python's numbers, with a note of the type that each had."""
-    if isinstance(data, list | tuple | range):
+    if isinstance(data, Sequence) and not isinstance(data, str | bytes):
         return [_plain(part, kinds) for part in data]
     if is_array(data) and data.size != 1:
         raise refusal("A list of tensors is no tensor. Use torch.stack.", ValueError)
@@ -98,7 +99,7 @@ for name, value in ("zeros", 0.0), ("ones", 1.0), ("empty", 0.0):
 def arange(
     start: Operand = 0, end: Operand = None, step: Operand = 1, *, dtype: Kind = None
 ) -> Array:
-    given = (0, start, step) if end is None else (start, end, step)
+    given: Any = (0, start, step) if end is None else (start, end, step)
     start, end, step = (x.item() if is_array(x) else x for x in given)
     if not step or (end - start) * step < 0:
         raise refusal(f"Steps of {step} do not lead from {start} to {end}.")

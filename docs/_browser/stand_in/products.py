@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stand_in.dispatch import LINALG, METHOD, TORCH, operation
+from stand_in.dispatch import LINALG, METHOD, TORCH, F, operation
 from stand_in.elementwise import add, mul
 from stand_in.errors import Lacking, refusal
 from stand_in.kinds import (
@@ -104,6 +104,11 @@ operation("corrcoef")(
 def cdist(x1: Array, x2: Array, p: float = 2.0) -> Array:
     need_one_kind("cdist", x1, x2)
     return vector_norm(x1[..., :, None, :] - x2[..., None, :, :], p, -1)
+
+
+@operation("pdist", TORCH, F)
+def pdist(x: Array, p: float = 2.0) -> Array:
+    return cdist(x, x, p)[np.triu_indices(len(x), 1)]
 
 
 def _of_float_matrices(function: Any, *matrices: Array) -> Array:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from stand_in.dispatch import TORCH, operation
-from stand_in.errors import Lacking
-from stand_in.kinds import Array, Kind
+from stand_in.errors import Lacking, refusal
+from stand_in.kinds import Array, Kind, need_floats
 from stand_in.making import maker, sizes
+from stand_in.sorting import topk
 from stand_in.tensor import device as check_device
 
-FLOAT32 = np.dtype("float32")
+FLOAT32, FLOAT64 = np.dtype("float32"), np.dtype("float64")
 BLOCK = 16  # torch fills a tensor of at least this size by another method
 
 
@@ -63,7 +64,7 @@ class Generator:
         spare, self._spare = self._spare, None
         if spare is not None:
             return spare
-        turn, share = self._uniform(2, np.dtype("float64"))
+        turn, share = self._uniform(2, FLOAT64)
         radius = math.sqrt(-2 * math.log1p(-share))
         self._spare = radius * math.sin(math.tau * turn)
         return radius * math.cos(math.tau * turn)
@@ -109,3 +110,23 @@ def randperm(n: int, *, generator: Generator | None = None) -> Array:
         other = place + word % (n - place)
         order[place], order[other] = order[other], order[place]
     return np.array(order, "int64")
+
+
+@operation("multinomial")
+def multinomial(
+    x: Array,
+    num_samples: int,
+    replacement: bool = False,
+    *,
+    generator: Generator | None = None,
+) -> Array:
+    need_floats("multinomial", x)
+    if not (np.isfinite(x).all() and x.min() >= 0 and x.sum(-1).all()):
+        raise refusal("multinomial needs weights of 0 or more, and not all 0.")
+    draw = partial(_draw, Generator._uniform, generator=generator, dtype=FLOAT64)
+    if replacement and num_samples > 1:
+        edges = np.cumsum(x, -1) / x.sum(-1, keepdims=True)
+        passed = edges[..., None, :-1] < draw(*x.shape[:-1], num_samples, 1)
+        return passed.sum(-1, "int64")
+    # A race, in which each entry arrives after a time with a mean of 1 over its weight.
+    return topk(x / -np.log1p(-draw(x.shape)).astype(x.dtype), num_samples).indices

@@ -1,6 +1,7 @@
 """The same entries in another arrangement. What is a view in torch is one here."""
 
 import math
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -25,10 +26,10 @@ def axis(x: Array, dim: int) -> int:
 @operation("reshape")
 def reshape(x: Array, *given: Any, shape: Any = None) -> Array:
     shape = sizes(given) if shape is None else shape
-    try:
-        return x.reshape(shape)
-    except ValueError:
-        raise refusal(f"The shape {x.shape} cannot be made {shape}.") from None
+    if min(shape, default=0) >= -1:  # NumPy would take -2 for -1
+        with suppress(ValueError):
+            return x.reshape(shape)
+    raise refusal(f"The shape {x.shape} cannot be made {shape}.")
 
 
 @operation("view", METHOD)

@@ -38,18 +38,26 @@ class device:
         return self.type
 
 
-class Tensor:
+class _TensorClass(type):
+    def __getattr__(cls, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise Lacking(f"Tensor.{name}")
+
+
+class Tensor(metaclass=_TensorClass):
     _array: Array
     backward: Any
     device = device("cpu")
-    grad = grad_fn = None
+    _grad: "Tensor | None" = None
+    grad_fn = None
     is_cpu = True
     is_cuda = is_meta = is_sparse = False
     __array_priority__ = 1000  # so that NumPy leaves `np.float64(2) * tensor` to us
 
-    def __init__(self, values: Any) -> None:
+    def __init__(self, values: Any = None, *_: int) -> None:
         if not isinstance(values, list):
-            raise Lacking("torch.Tensor()")
+            raise Lacking("torch.Tensor with these arguments")
         self._array = np.array(values, "float32")
 
     @property
@@ -63,6 +71,22 @@ class Tensor:
     @property
     def dtype(self) -> Any:
         return BY_KIND[self._array.dtype]
+
+    @property
+    def grad(self) -> "Tensor | None":
+        return self._grad
+
+    @grad.setter
+    def grad(self, grad: Any) -> None:
+        if grad is not None:
+            if not isinstance(grad, Tensor):
+                raise TypeError(f"grad must be a tensor, not a {type(grad).__name__}.")
+            if (grad.shape, grad.dtype) != (self.shape, self.dtype):
+                raise RuntimeError(
+                    f"grad must be {self.dtype} of shape {tuple(self.shape)}, like its "
+                    f"tensor, not {grad.dtype} of shape {tuple(grad.shape)}."
+                )
+        self._grad = grad
 
     @property
     def requires_grad(self) -> bool:

@@ -22,7 +22,7 @@ const editors = new Map();
 /** The one that shows how the loading goes. @type {Panel | undefined} */
 let touched;
 
-python.onProgress = (received, total) => touched?.showLoading(received, total);
+python.onProgress = (received = 0, total = 0) => touched?.showLoading(received, total);
 python.onReady = () => touched?.showLoading();
 
 /** @param {unknown} error */

@@ -26,8 +26,7 @@ export class Python {
   #waiting = new Map();
   #asked = 0;
   isReady = false;
-  /** @type {(received: number, total: number) => void} */
-  onProgress = () => {};
+  onProgress = (_received = 0, _total = 0) => {};
   onReady = () => {};
 
   /** @param {Record<string, number>} sizes Of the files to download, by name. */

@@ -44,7 +44,7 @@ async function start(files) {
   };
 }
 
-onmessage = async ({ data: { files, id, request } }) => {
+self.onmessage = async ({ data: { files, id, request } }) => {
   try {
     if (files) started = start(files);
     const judge = await started;
