@@ -57,13 +57,9 @@ export class Panel {
   showLoading(received = 0, total = 0) {
     const megabytes = (/** @type {number} */ bytes) => (bytes / 1e6).toFixed(1);
     this.#loading.hidden = !total;
-    if (received < total) {
-      Object.assign(this.#bar, { max: total, value: received });
-      say(this.#loaded, `Loading Python: ${megabytes(received)} of ${megabytes(total)} MB`);
-    } else {
-      this.#bar.removeAttribute("value");
-      say(this.#loaded, "Starting Python");
-    }
+    Object.assign(this.#bar, { max: total || 1, value: received });
+    const fetching = `Loading Python: ${megabytes(received)} of ${megabytes(total)} MB`;
+    say(this.#loaded, received < total ? fetching : "Starting Python, which takes some seconds");
   }
 
   /** A verdict stays in sight while the reader acts on it, but no longer counts. */

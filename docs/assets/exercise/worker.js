@@ -15,6 +15,13 @@ async function start(files) {
     const headers = { "Content-Type": "application/wasm" }; // which only that file is asked for
     return new Response(file, { status: file ? 200 : 404, headers });
   };
+  // It would only log a failure to compile, and then wait for ever.
+  const instantiate = WebAssembly.instantiateStreaming;
+  WebAssembly.instantiateStreaming = (source, imports) => {
+    const result = instantiate(source, imports);
+    result.catch(crash);
+    return result;
+  };
   const text = (/** @type {string} */ name) => new TextDecoder().decode(files[name]);
   const load = (/** @type {string} */ name) =>
     import(URL.createObjectURL(new Blob([files[name]], { type: "text/javascript" })));
@@ -44,12 +51,17 @@ async function start(files) {
   };
 }
 
+/** @param {unknown} error */
+function crash(error) {
+  postMessage({ crash: String(error).trim().split("\n").at(-1) });
+}
+
 self.onmessage = async ({ data: { files, id, request } }) => {
   try {
     if (files) started = start(files);
     const judge = await started;
     if (request) postMessage({ id, verdict: judge(request) });
   } catch (error) {
-    postMessage({ crash: String(error).trim().split("\n").at(-1) });
+    crash(error);
   }
 };
