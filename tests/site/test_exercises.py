@@ -11,7 +11,7 @@ from scratchdl.course.grading.cells import read_cells
 from scratchdl.course.grading.marker import mark_cells
 from scratchdl.course.grading.trying import try_answer
 from tests.site.project import read
-from tests.site.test_browsing import layout_faults, serious_faults
+from tests.site.test_browsing import NO_TRANSITIONS, layout_faults, serious_faults
 from tests.stand_in import questions
 from tests.stand_in.sheets import EXERCISES, IN_THE_PAGE, SHEETS, request
 from tests.stand_in.test_operations import LINES, agree
@@ -124,6 +124,7 @@ def test_a_reader_works_through_a_page_on_a_phone(page, url, tmp_path):
     expect(second.status.get_by_role("link")).to_have_attribute(
         "href", f"{url}downloads/softmax-regression.ipynb"
     )
+    page.add_style_tag(content=NO_TRANSITIONS)
     assert not layout_faults(page, 360) + serious_faults(page)
     page.evaluate("document.body.dataset.mdColorScheme = 'slate'")
     assert not serious_faults(page, runOnly=["color-contrast"])
