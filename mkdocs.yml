@@ -28,6 +28,9 @@ nav:
   - "Part 5: From GPT to assistant":
       - 17. Tokens: tutorials/tokens.py
   - A GPT in one file: one-file-gpt.md
+      - 19. An assistant: tutorials/assistant.py
+  - Epilogue:
+      - 22. Three surprises: tutorials/surprises.py
   - The lab: lab.md
   - Draw a digit: draw.md
   - Write with a GPT: write.md
