@@ -158,7 +158,7 @@ def test_a_reader_works_through_a_page_on_a_phone(page, url, tmp_path):
 
     page.goto("./")
     expect(page.locator(".course li:has(.course-progress)")).to_have_text(
-        re.compile(r"(?s)Softmax regression.*2 of 3 exercises right")
+        re.compile(r"Softmax regression.*2 of 3 exercises right", re.DOTALL)
     )
     page.go_back()
     second.editor.press("x")  # an answer that has changed no longer counts
