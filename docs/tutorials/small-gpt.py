@@ -836,16 +836,8 @@ r"""
 ## Where to go next
 
 You began with one neuron, and have now derived every gradient in a GPT. [Part 4's assignment](../assignments.md#part-4)
-brings it up to date, with the parts that have replaced some of GPT-2's. Beyond this course:
+brings it up to date, with the parts that have replaced some of GPT-2's. [A GPT in one file](../one-file-gpt.md) has it all on one sheet.
 
-| To learn | Try |
-| --- | --- |
-| Tokenizers, and training GPT-2 itself | Andrej Karpathy's videos, *Neural Networks: Zero to Hero* |
-| More architectures, with code | *Dive into Deep Learning*, by Zhang, Lipton, Li and Smola |
-| Vision beyond digits | Stanford's course CS231n, with its notes and assignments |
-| PyTorch on GPUs and large data | The official PyTorch tutorials |
-| The theory | *Deep Learning*, by Goodfellow, Bengio and Courville, or *Understanding Deep Learning*, by Simon Prince |
-
-Whatever you build, write down every shape, check each new gradient, give the baseline its best learning rate, and
-look at what the model makes.
+Part 5 goes on from here. It gives the GPT [longer tokens](tokens.py), makes it
+[beat the n-gram model](compute.py), and trains it to be [an assistant](assistant.py).
 """

@@ -35,11 +35,11 @@ class AttentionCache(NamedTuple):
 
 
 class SelfAttention(Layer):
-    r"""Let each step take a weighted mean of all the steps, by how well they match it.
+    r"""Give each position a weighted mean of all positions, by how well they match.
 
-    One linear layer gives each step a query, a key and a value. Each head takes
+    One linear layer gives each position a query, a key and a value. Each head takes
     $d_h$ columns of each, so that $Q$, $K$ and $V$ have shape `(T, d_h)` for one head
-    and one example. Row $t$ of $P$ says how much step $t$ takes from each step.
+    and one example. Row $t$ of $P$ says how much position $t$ takes from each.
 
     $$\begin{aligned}
     S &= Q K^\top / \sqrt{d_h} \\
@@ -63,18 +63,18 @@ class SelfAttention(Layer):
     Args:
         embed_dim: $d$. The input and the output have shape `(n, T, d)`.
         num_heads: It must divide $d$, which gives $d_h$.
-        causal: Hide the later steps from each step, by a score of $-\infty$. Their
+        causal: Hide all later positions from each one, by a score of $-\infty$. Their
             $P$ is then 0, and so no gradient reaches them either.
 
     Attributes:
         in_proj (Linear): From $d$ to $3d$: the queries, the keys, then the values.
         out_proj (Linear): From $d$ to $d$. The weights of both start small, so that
-            each step attends almost evenly, and a `Residual` passes its input on.
+            each position attends almost evenly, and a `Residual` passes its input on.
 
     Examples:
         >>> attention = layers.SelfAttention(8, 2, causal=True)
         >>> A, cache = attention.forward(torch.ones(1, 3, 8), training=False)
-        >>> cache.P[0, 0]  # equal steps get equal weights
+        >>> cache.P[0, 0]  # equal positions get equal weights
         tensor([[1.0000, 0.0000, 0.0000],
                 [0.5000, 0.5000, 0.0000],
                 [0.3333, 0.3333, 0.3333]])

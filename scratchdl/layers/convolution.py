@@ -43,7 +43,7 @@ class Conv2d(Weighted):
         in_channels: The input has shape `(n, in_channels, height, width)`.
         out_channels: The number of filters.
         kernel_size: A filter's side. Like the next two, it may be `(height, width)`.
-        stride: The step from one patch to the next.
+        stride: The distance from one patch to the next.
         padding: Rows and columns of zeros to add on each side first.
         bias: Whether to add $b$.
 

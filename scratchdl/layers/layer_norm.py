@@ -12,7 +12,7 @@ class LayerNorm(Layer):
 
     It is `BatchNorm` turned on its side: $m$, $s^2$ and the bar are taken along the
     last axis. No row affects another, so it needs no running averages. The sums are
-    over all rows, one for each step of each example.
+    over all rows, one for each position of each example.
 
     $$\begin{aligned}
     \hat X &= (X - m) / \sqrt{s^2 + \epsilon} \\

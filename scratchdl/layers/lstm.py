@@ -16,7 +16,7 @@ class LSTM(Recurrent):
 
     The weighted sums have four parts. They give the input gate $I$, the forget gate
     $F$, the new content $N$ and the output gate $O$. The cell and the state $H_t$ start
-    at zero. The output is the state after each step.
+    at zero. The output is the state at each position.
 
     $$\begin{aligned}
     Z_t &= X_t W_x^\top + H_{t-1} W_h^\top + b \\
@@ -29,7 +29,7 @@ class LSTM(Recurrent):
 
     Write $G^H_t$ and $G^C_t$ for the whole gradients of the state and the cell. From
     cell to cell the gradient meets only the forget gate, and no matrix, so it can
-    last for many steps.
+    last for many positions.
 
     $$\begin{aligned}
     G^H_t &= G_t + \Delta_{t+1} W_h \\

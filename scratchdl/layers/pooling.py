@@ -33,7 +33,7 @@ class MaxPool2d(Layer):
     Args:
         kernel_size: A window's side, or `(height, width)`. Rows and columns that do
             not fill a window are dropped.
-        stride: The step from one window to the next. The default is `kernel_size`.
+        stride: The distance from one window to the next. The default is `kernel_size`.
 
     Examples:
         >>> image = torch.tensor([[[[1.0, 2.0, 0.0, 0.0], [4.0, 3.0, 0.0, 5.0]]]])

@@ -10,7 +10,7 @@ from scratchdl.layers.weighted import draw_again, new_weights
 
 
 class Positions(Layer):
-    r"""Add a learned row to each step, which tells attention where the step stands.
+    r"""Add a learned row to each position, which tells attention where it stands.
 
     $$\begin{aligned}
     A_{it} &= X_{it} + W_t \\

@@ -10,7 +10,7 @@ from scratchdl.layers.weighted import draw_again, new_weights
 
 
 class Recurrent(Layer):
-    r"""What `RNN` and `LSTM` share: each step's weighted sums, and their gradients.
+    r"""What `RNN` and `LSTM` share: each position's weighted sums, and their gradients.
 
     $$\begin{aligned}
     Z_t &= X_t W_x^\top + H_{t-1} W_h^\top + b \\
@@ -20,8 +20,8 @@ class Recurrent(Layer):
     \partial L / \partial X_t &= \Delta_t W_x
     \end{aligned}$$
 
-    Only the product with $W_h$ has to wait for the step before. The rest is done
-    for all steps at once, outside the loop.
+    Only the product with $W_h$ has to wait for the position before. The rest is done
+    for all positions at once, outside the loop.
     """
 
     def __init__(self, input_size: int, hidden_size: int, sums_a_unit: int) -> None:
@@ -41,7 +41,7 @@ class Recurrent(Layer):
 
     def backward_from_sums(self, delta: Tensor, X: Tensor, H: Tensor) -> Tensor:
         """Set each `.grad` and return dL/dX. `H` has the zero state in front."""
-        rows = delta.flatten(0, 1)  # a row for each step of each example
+        rows = delta.flatten(0, 1)  # a row for each position of each example
         self.weight_ih.grad = rows.T @ X.flatten(0, 1)
         self.weight_hh.grad = rows.T @ H[:, :-1].flatten(0, 1)
         self.bias_ih.grad = rows.sum(dim=0)

@@ -8,18 +8,18 @@ from scratchdl.layers.recurrent import Recurrent
 
 
 class RNN(Recurrent):
-    r"""Read a sequence step by step, and keep what was read in a state $H_t$.
+    r"""Read a sequence in order, and keep what was read in a state $H_t$.
 
-    The state starts at zero. The output is the state after each step.
+    The state starts at zero. The output is the state at each position.
 
     $$\begin{aligned}
     Z_t &= X_t W_x^\top + H_{t-1} W_h^\top + b \\
     H_t &= \tanh(Z_t)
     \end{aligned}$$
 
-    A state reaches the loss as an output and through the next step, so the gradient
-    runs from the last step to the first. Every step uses the same weights, so their
-    gradients are sums over the steps.
+    A state reaches the loss as an output and through the next position, so the gradient
+    runs from the last position to the first. They all use the same weights, so the
+    gradients are sums over the positions.
 
     $$\begin{aligned}
     \partial L / \partial H_t &= G_t + \Delta_{t+1} W_h \\

@@ -12,12 +12,12 @@ def check_sequences(layer: Layer, X: Tensor, width: str) -> None:
     if X.dim() != 3:
         remedy = (
             "Tokens need a layers.Embedding first. Give one sequence as X[None], or "
-            "one value a step as X[:, :, None]."
+            "one value each as X[:, :, None]."
         )
     elif X.shape[2] != d:
         remedy = f"Make its {width} {X.shape[2]}."
     elif X.shape[1] == 0:
-        remedy = "A sequence needs at least one step."
+        remedy = "A sequence needs at least one position."
     else:
         return
     raise ValueError(

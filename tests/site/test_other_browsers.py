@@ -126,7 +126,6 @@ def check_writing(driver, url):
     wait_for(driver, "#heads", "Block 1, head 1")
 
 
-<<<<<<< HEAD
 def check_generating(driver, url):
     driver.get(f"{url}generate/")
     wait_for(driver, "#status", "Digit 3 from noise 1")
@@ -137,7 +136,8 @@ def check_generating(driver, url):
     wait_for(driver, "#status", "from noise")
     digit = find(driver, "[name=digit]:checked").get_property("value")
     wait_for(driver, "#status", f"Digit {digit} from noise")
-=======
+
+
 def check_an_exercise(driver, url):
     driver.get(f"{url}tutorials/when-training-goes-wrong/")
     root = "#answer-bias_gradient"
@@ -148,7 +148,6 @@ def check_an_exercise(driver, url):
     webdriver.ActionChains(driver).send_keys(*keys).perform()
     find(driver, f"{root} button").send_keys(webdriver.Keys.ENTER)
     wait_for(driver, f"{root} [role=status]", "Correct.")
->>>>>>> editor
 
 
 @pytest.mark.parametrize("name", ["firefox", "webkit"])
@@ -159,11 +158,8 @@ def test_the_site_works(name, request, url, monkeypatch):
     driver.set_window_size(1200, 1000)
     for check in check_maths, check_search, check_the_lab, check_drawing, check_writing:
         check(driver, url)
-<<<<<<< HEAD
     check_generating(driver, url)
-=======
     check_an_exercise(driver, url)
->>>>>>> editor
 
 
 def test_no_script_or_style_shuts_out_an_older_safari():

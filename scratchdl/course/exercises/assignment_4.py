@@ -67,7 +67,7 @@ def check_rms_norm(answer: Function) -> Verdict:
         "r has the sum of the squares, but needs their mean.": (
             under_the_root(lambda X: X.square().sum(-1, True))
         ),
-        "The mean runs over the steps. Each row is along the last axis.": (
+        "The mean runs over the positions. Each row is along the last axis.": (
             under_the_root(lambda X: X.square().mean(1, True))
         ),
         "The mean runs over the whole batch, but each row has an r of its own.": (
@@ -146,7 +146,7 @@ def check_swiglu(answer: Function) -> Verdict:
 @remembered
 def check_rotation(answer: Function) -> Verdict:
     """Check `answer(X, positions)`: each neighbouring pair of a `(..., T, d_h)` tensor,
-    turned by its step's position times `10000 ** (-2 * j / d_h)` for pair `j`.
+    turned by its position times `10000 ** (-2 * j / d_h)` for pair `j`.
 
     Examples:
         >>> exercises.check_rotation(lambda X, positions: None)
@@ -167,7 +167,7 @@ def check_rotation(answer: Function) -> Verdict:
             lambda X, positions: _turned(paired_by_halves(X), positions),
         ],
         "The arrows turn the wrong way.": lambda X, positions: _turned(X, -positions),
-        "You count the steps from 0. Use the positions that are given.": (
+        "You count from 0. Use the positions that are given.": (
             lambda X, positions: _turned(X, torch.arange(len(positions)))
         ),
         "The exponent is -j / d_h, but should be twice that.": (
@@ -186,7 +186,7 @@ def check_rotation(answer: Function) -> Verdict:
 @remembered
 def check_windowed_attention(answer: Function) -> Verdict:
     """Check `answer(Q, K, V, window)`: the outputs and the weights of attention in
-    which a step sees the last `window` steps, its own included. `Q` is
+    which a position sees the last `window` positions, its own included. `Q` is
     `(n, heads, T, d_h)`, and `K` and `V` are `(n, 1, T, d_h)`.
 
     Examples:
@@ -199,10 +199,12 @@ def check_windowed_attention(answer: Function) -> Verdict:
 
     mistakes: dict[str, Function] = {
         "The window is not used.": with_window(lambda window: 99),
-        "The window is one step too long: a step's own place counts.": (
+        "The window is one position too long: a position's own place counts.": (
             with_window(lambda window: window + 1)
         ),
-        "A step sees later steps. Hide those too.": partial(_attended, ahead=99),
+        "A position sees later positions. Hide those too.": partial(
+            _attended, ahead=99
+        ),
         "The scores are not divided by the root of d_h.": (
             lambda Q, *rest: _attended(Q * Q.shape[3] ** 0.5, *rest)
         ),
@@ -284,10 +286,10 @@ def check_cached_attention(answer: Function) -> Verdict:
     slips = {
         "The new query and key are not turned by their position, t.": "zero",
         "The position is t. The cache's length stops at the window.": "length",
-        "The cache grows for ever. Keep only the last `window` steps.": "grows",
+        "The cache grows for ever. Keep only the last `window` positions.": "grows",
         "The new key is not turned. The cache holds turned keys.": "key",
-        "You keep the first `window` steps. Keep the last.": "oldest",
-        "The query sees one step too many. Trim the cache before attending.": "late",
+        "You keep the first `window` positions. Keep the last.": "oldest",
+        "The query sees one position too many. Trim the cache first.": "late",
         "The scores are divided by the root of d. It should be d_h.": "root of d",
         "The heads' outputs are not multiplied by W_o.": "no W_o",
     }

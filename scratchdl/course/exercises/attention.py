@@ -16,7 +16,7 @@ Pair = tuple[Tensor, Tensor]
 def check_padded_attention(answer: Function) -> Verdict:
     """Check `answer(Q, K, V, lengths)`: the output of attention, in which no query
     takes anything from the padding. The first three are `(n, T, d_h)`, and sequence `i`
-    is padding from step `lengths[i]` on. There is no causal mask.
+    is padding from position `lengths[i]` on. There is no causal mask.
 
     Examples:
         >>> bool(exercises.check_padded_attention(lambda Q, K, V, lengths: V))
@@ -44,7 +44,7 @@ def check_padded_attention(answer: Function) -> Verdict:
             hiding(lambda S, M: softmax(S.masked_fill(M.mT, -math.inf))),
             hiding(lambda S, M: softmax(S.masked_fill(M.mT, -1e9))),
         ],
-        "The first step of padding is seen. Steps count from 0.": (
+        "The first position of padding is seen. Positions count from 0.": (
             lambda Q, K, V, lengths: solution(Q, K, V, lengths + 1)
         ),
         "The scores are not divided by the root of d_h.": (
@@ -63,7 +63,7 @@ def check_padded_attention(answer: Function) -> Verdict:
 @remembered
 def check_distance_gradient(answer: Function) -> Verdict:
     """Check `answer(G_S)`: the gradient of a `(heads, T)` table, whose entry for the
-    distance `t - u` is added to the score that step `t` gives step `u`. `G_S` is
+    distance `t - u` is added to the score that position `t` gives `u`. `G_S` is
     `(n, heads, T, T)`, and zero where `u` is later than `t`.
 
     Examples:
@@ -82,7 +82,7 @@ def check_distance_gradient(answer: Function) -> Verdict:
         "You look above the diagonal, where u is later than t.": (
             lambda G_S: solution(G_S.mT)
         ),
-        "The distances are in reverse. Column 0 is for a step's score for itself.": (
+        "The distances are in reverse. Column 0 is a position's score for itself.": (
             lambda G_S: solution(G_S).flip(1)
         ),
         "That is a mean over the examples, but G_S already holds any 1/n.": (

@@ -14,7 +14,7 @@ Case = tuple[Tensor, Tensor, Tensor]
 @remembered
 def check_start_gradient(answer: Function) -> Verdict:
     """Check `answer(G, H, W_h)`: the gradient of an RNN's `(h,)` starting state, which
-    every example shares. `H` holds the states after each step and `G` their gradients
+    every example shares. `H` holds the state at each position and `G` their gradients
     as outputs, both `(n, T, h)`.
 
     Examples:
@@ -26,7 +26,7 @@ def check_start_gradient(answer: Function) -> Verdict:
         return _deltas(G, H, W_h)[:, 0].sum(dim=0) @ W_h
 
     mistakes: dict[str, Function] = {
-        "That is the gradient of the first step's sums. Go back once more, to the "
+        "That is the gradient of the first position's sums. Go back once more, to the "
         "state that they read.": lambda G, H, W: _deltas(G, H, W)[:, 0].sum(dim=0),
         "The examples share the starting state, so add up their gradients.": (
             lambda G, H, W: _deltas(G, H, W)[:, 0] @ W
@@ -52,7 +52,7 @@ def check_start_gradient(answer: Function) -> Verdict:
 @remembered
 def check_truncated(answer: Function) -> Verdict:
     """Check `answer(G, H, W_h, length)`: the `(n, T, h)` gradients of an RNN's weighted
-    sums, when the steps are cut into pieces of `length` and no gradient passes from one
+    sums, for a sequence in pieces of `length`. No gradient passes from one
     piece to another. The last piece may be shorter. `G` and `H` are `(n, T, h)`.
 
     Examples:
@@ -73,7 +73,7 @@ def check_truncated(answer: Function) -> Verdict:
         "Nothing is cut: that is the whole gradient.": (
             lambda G, H, W, length: _deltas(G, H, W)
         ),
-        "The cuts are one step out. The first piece is steps 0 to length - 1.": [
+        "The cuts are out by one. The first piece is positions 0 to length - 1.": [
             partial(cut_before, first=1),
             lambda G, H, W, length: cut_before(G, H, W, length, first=length - 1),
         ],
@@ -90,9 +90,9 @@ def check_truncated(answer: Function) -> Verdict:
 
 @remembered
 def check_fading_mean(answer: Function) -> Verdict:
-    """Check `answer(X, keep, G)`. Each column's state starts at 0, and at every step
+    """Check `answer(X, keep, G)`. Each column's state starts at 0, and at each position
     becomes `keep` times itself plus `1 - keep` times the input. Return the states after
-    each step, the gradient for `X` and that for `keep`, given the states' `G`. `keep`
+    each position, the gradients for `X` and for `keep`, given the states' `G`. `keep`
     is `(d,)`, and the others are `(n, T, d)`.
 
     Examples:
@@ -106,7 +106,7 @@ def check_fading_mean(answer: Function) -> Verdict:
         "The gradient for keep lacks its second route: it also scales the input.": (
             partial(_fading_mean, via_input=False)
         ),
-        "The gradient for keep needs the state before each step, not the one after.": (
+        "The gradient for keep needs the state before each position, not after it.": (
             partial(_fading_mean, before=False)
         ),
         "The gradient for X lacks the share that the input gets, 1 - keep.": (
@@ -126,7 +126,7 @@ def _case(n: int, T: int, h: int) -> Case:
 
 
 def _deltas(G: Tensor, H: Tensor, W_h: Tensor, cuts: range = range(0)) -> Tensor:
-    """Backprop through time. A step in `cuts` passes nothing to the one before."""
+    """Backprop through time. A position in `cuts` passes nothing to the one before."""
     delta, from_later = torch.zeros_like(G), torch.zeros_like(G[:, 0])
     for t in reversed(range(G.shape[1])):
         delta[:, t] = (G[:, t] + from_later) * (1 - H[:, t] ** 2)
