@@ -215,7 +215,8 @@ layer.backward = torch.compile(layer.backward)
 ```
 
 It needs a C++ compiler, and the first step is slow, so this page does not run it. In
-[a recorded benchmark](../about/speed.md#fusion), compiling attention, layer norm and GELU is compared with `torch.nn`.
+[a recorded benchmark](../about/speed.md#fusion), a GPT's step with our layers took 1.63 times as long as with
+`torch.nn`'s. With our attention, layer norm and GELU compiled, it took 1.11 times as long.
 
 ## A ladder of short runs
 
@@ -666,7 +667,7 @@ The old GPT was {{ old_gap }} behind the old LSTM. The changes help both, but th
 about level. The LSTM still takes fewer seconds.
 
 Read this ladder with care. Each rung is one seed, so a gap of 0.02 may be noise. Short runs reward whatever speeds up the
-first steps, and the gaps shrink in a longer run. And a change's gain depends on the rungs before it: with AdamW in place of
+first steps, so expect smaller gaps in a longer run. And a change's gain depends on the rungs before it: with AdamW in place of
 Muon, a start from zero did little.
 
 ## The long run
