@@ -2,7 +2,7 @@
 r"""
 # More from the same compute
 
-[A small GPT](small-gpt.py) ended with a test loss of {{ small-gpt.loss }}, and lost to counting, which
+[A small GPT](small-gpt.py) ended with a test loss of {{ small-gpt.loss }}, and lost to an n-gram model that only counts, which
 gets {{ next-letter.refitted }}. Here you find out where its training time goes. Then you change one thing
 at a time, and measure each change. In about twice the time of that run, the new GPT
 reaches {{ loss }}.
@@ -709,7 +709,7 @@ quote(
 
 # %% [markdown]
 r"""
-A loss of {{ loss }} beats counting, which gets {{ next-letter.refitted }} from the same text. The old GPT had
+A loss of {{ loss }} beats the n-gram model, which gets {{ next-letter.refitted }} from the same text. The old GPT had
 {{ small-gpt.loss }}. The gain comes from the four changes, the width and the third epoch together. The long run's
 settings come from no search, but they are our second try: a narrower model had been scored on the test set before.
 

@@ -55,7 +55,7 @@ class Numerals:
             raise ValueError(not_a_number(table, row, column))
         if not self._is_told:
             self._note(table, words, which)
-        return np.take(values.astype(np.float32), which)
+        return np.asarray(values[which], np.float32)
 
     def check_no_doubt(self) -> None:
         if len(self._first) > 1:

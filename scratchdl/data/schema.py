@@ -205,10 +205,8 @@ class Schema:
         own, known = names_of(source), self.classes or []
         if own is None:  # bare labels, which can only add to other bare numbers
             counted = source.classes if isinstance(source, Dataset) else []
-            return (
-                list(max(known, counted, key=len) if are_numbers(known) else known)
-                or None
-            )
+            has_more = are_numbers(known) and len(counted) > len(known)
+            return list(counted if has_more else known) or None
         if known and getattr(source, "is_text", False):
             return known
         is_first_naming = are_numbers(known) and not set(own) <= set(known)

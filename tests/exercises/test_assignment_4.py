@@ -70,7 +70,7 @@ MISTAKES = [
     ("rms_norm", "(G_hat * X_hat).mean", "(G_hat * X_hat).sum", "needs a mean"),
     ("rms_norm", "(G_hat - X", "(G_hat + X", "wrong sign"),
     ("rms_norm", "(X * X).mean", "(X * X).sum", "sum of the squares"),
-    ("rms_norm", "(X * X).mean(dim=-1", "(X * X).mean(dim=1", "over the steps"),
+    ("rms_norm", "(X * X).mean(dim=-1", "(X * X).mean(dim=1", "over the positions"),
     ("rms_norm", "(X * X).mean(dim=-1, keepdim=True)", "(X * X).mean()", "whole batch"),
     ("rms_norm", "1e-5).rsqrt()", "1e-5) ** -1", "root is missing"),
     ("rms_norm", "1e-5).rsqrt()", "1e-6).rsqrt()", "You add 1e-6"),
@@ -90,9 +90,9 @@ MISTAKES = [
     ("rotation", "arange(0, d_h, 2)", "arange(d_h // 2)", "twice that"),
     ("rotation", "cos], -1)", "cos], -2)", "two halves"),
     ("windowed_attention", " | (age >= window)", "", "not used"),
-    ("windowed_attention", "age >= window", "age > window", "one step too long"),
+    ("windowed_attention", "age >= window", "age > window", "one position too long"),
     ("windowed_attention", "(Q * Q.shape[3] ** -0.5)", "Q", "not divided"),
-    ("windowed_attention", "(age < 0) | ", "", "sees later steps"),
+    ("windowed_attention", "(age < 0) | ", "", "sees later positions"),
     (
         "rotary_attention",
         "steps = torch.arange(X",
@@ -177,7 +177,7 @@ def test_writing_from_the_cache_gives_the_logits_of_the_whole_text():
         (
             "cached_attention",
             {"[:, -layer.window :]": "", "W_o.T, K, V": "W_o.T, K[:, -3:], V[:, -3:]"},
-            "before attending",
+            "Trim the cache first",
         ),
     ],
 )

@@ -30,6 +30,8 @@ LAYERS = {
     layers.RNN: (lambda: layers.RNN(4, 4), SEQUENCES),
     layers.LSTM: (lambda: layers.LSTM(4, 4), SEQUENCES),
     layers.SelfAttention: (lambda: layers.SelfAttention(4, 2, True), SEQUENCES),
+    layers.LastStep: (layers.LastStep, SEQUENCES),
+    layers.Frozen: (lambda: layers.Frozen(layers.Linear(4, 4)), ROWS),
 }
 LOSSES = [sd.CrossEntropy(), sd.CrossEntropy(0.1), sd.SquaredError(), sd.MSE()]
 MISTAKES = {

@@ -131,7 +131,7 @@ def test_no_two_gradients_share_memory():
         (layers.Positions(3, 2), torch.ones(1, 3, 1), "embedding_dim 1"),
         (layers.Positions(3, 2), torch.ones(3, 2), r"\(n, T, 2\).*X\[None\]"),
         (layers.RNN(2, 3), torch.ones(4, 2).long(), "Embedding first"),
-        (layers.RNN(2, 3), torch.ones(4, 0, 2), "at least one step"),
+        (layers.RNN(2, 3), torch.ones(4, 0, 2), "at least one position"),
         (layers.LSTM(2, 3), torch.ones(4, 2, 5), "input_size 5"),
         (layers.LSTM(2, 3), torch.ones(4, 1, 2, 2), r"\(n, T, 2\)"),
         (layers.SelfAttention(2, 1), torch.ones(4, 2), r"\(n, T, 2\)"),
