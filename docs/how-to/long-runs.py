@@ -109,7 +109,8 @@ After a crash or a power cut, you lose only the epoch that was under way.
 
 A checkpoint belongs to one run. With another model, other data or other settings, it
 is refused and left as it is. Give each run a path of its own. It also keeps the
-loss on one batch, and so notices an edit to a layer or a loss of your own.
+loss on one batch, and so notices an edit to your own layer's `forward` or to your loss. It
+cannot notice an edit to a `backward`.
 """
 
 # %%
@@ -120,11 +121,11 @@ except ValueError as error:
 
 # %% [markdown]
 r"""
-A checkpoint replaces a model's weights only if they are the run's own, from its start or
-its last save. So running a notebook's cell again cannot wipe what the model has learned
+A checkpoint replaces a model's weights only if they are the run's own: from its start, its
+last save or its best epoch. So running a notebook's cell again cannot wipe what the model has learned
 since. A model with no seed starts from other weights each time, and needs `resume=True`.
 
-A checkpoint is no model file. When the run has finished,
+A checkpoint is not a model file. When the run has finished,
 [save the model](save-and-load.py) with `sd.save`. The reference says
 [what a checkpoint holds](../reference/training.md#checkpoints).
 

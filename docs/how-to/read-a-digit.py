@@ -68,7 +68,7 @@ r"""
 It reads one picture at a time. For several, import `torch` and use
 `torch.cat([sd.read_digit(path) for path in paths])`.
 
-An iPhone saves HEIC files, which need the package's `heic` extra. To add it, run
+An iPhone saves HEIC files. To read those, add the package's `heic` extra by running
 `pip install pillow-heif`.
 
 ## See each stage

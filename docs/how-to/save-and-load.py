@@ -4,7 +4,8 @@ r"""
 
 [`sd.save`][scratchdl.save] writes a model to one
 [safetensors file](../reference/files.md#the-format): its architecture, its weights, any
-running statistics, and the class names of the data that it trained on.
+running statistics, and a [record of its training data](../reference/data.md#where-a-model-meets-data),
+such as the class names.
 """
 
 # %%
@@ -63,6 +64,7 @@ expect(saved == history.test_accuracy[-1], "the last epoch was saved")
 
 # %% [markdown]
 r"""
-If you changed the images before training, by subtracting a mean say, do the same before
-predicting. The file does not record that.
+The file records a data set's `scale=`, but not a change that you made to the inputs yourself, such as
+subtracting a mean. Make the same change before predicting, or leave it to a
+[`Standardize`][scratchdl.layers.Standardize] layer, which is saved with the model.
 """

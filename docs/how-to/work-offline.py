@@ -8,8 +8,8 @@ Shakespeare the first time that you load it.
 ## Use the sample
 
 A small part of each set of images ships with the package, and Python's own help text
-stands in for Shakespeare. That is enough to run any code on this
-site, though not to reach its accuracies. The package uses it only when you ask, with
+stands in for Shakespeare. That is enough to run every
+tutorial, though not to reach its results. The package uses it only when you ask, with
 `sample=True` or by setting `SCRATCHDL_SAMPLE=1`.
 """
 

@@ -10,12 +10,12 @@ your own, skip that cell and change the paths.
 | --- | --- |
 | [Pictures, in a folder for each class](#a-folder-of-colour-pictures) | [`sd.load_folder`][scratchdl.load_folder] |
 | [A table of pixels, as on Kaggle](#a-table-of-pixels) | [`sd.load_csv`][scratchdl.load_csv] |
-| [A table of measurements](#a-table-of-measurements) | The same |
+| [A table of measurements](#a-table-of-measurements) | `sd.load_csv` |
 | [A table with words or gaps](#a-table-with-words-or-gaps) | pandas, then [`sd.Dataset`][scratchdl.Dataset] |
 | Arrays, tensors or a DataFrame | [`sd.Dataset(inputs, labels)`][scratchdl.Dataset] |
 | [A dict, or a torchvision or Hugging Face data set](#other-containers) | One line, then `sd.Dataset` |
 
-All four train in the same way. This function measures the model on held-out examples after
+All four jobs train in the same way. This function measures the model on held-out examples after
 each epoch, stops when that no longer improves, and keeps the best.
 """
 
@@ -150,7 +150,7 @@ for name, data in (("train", digits), ("test", unseen)):
 # %% [markdown]
 r"""
 `shape` folds each row back into a picture. Pixels from 0 to 255 are divided by 255, and
-those from 0 to 1 are kept. For any other range you get an error that asks for a `scale`.
+those from 0 to 1 are kept. For any other range, such as 0 to 16, you get an error that asks for a `scale`.
 """
 
 # %%
@@ -371,8 +371,8 @@ expect(alone.equal(answers[:1]), "one new row gets the same answer alone")
 r"""
 ## Other containers
 
-`sd.Dataset` takes the inputs and the labels apart, and never looks for them. One line opens each of the
-usual containers. These stand-ins all hold the same six pictures.
+`sd.Dataset` takes the inputs and the labels as two arguments, and does not search a container for
+them. One line unpacks each of the usual containers. These stand-ins all hold the same six pictures.
 """
 
 # %%
