@@ -52,8 +52,8 @@ r"""
 ## Freeze the body
 
 [`Frozen`][scratchdl.layers.Frozen] hides a layer's parameters from the optimizer. It also keeps the
-layer out of training, so any dropout stays off and any batch norm keeps its statistics. The new model
-shares its layers with the old one, so copy them if you still need that.
+layer in evaluation mode, so any dropout stays off and any batch norm keeps its statistics. The new model
+shares its layers with the old one, so copy them if you still need the old model.
 """
 
 # %%
@@ -79,8 +79,8 @@ r"""
 ## Look at each layer's gradient
 
 `backprop` sets `.grad` on every parameter that is learned, and takes no step. So you can call it on any
-batch and look. A frozen layer's parameters get nothing from it. To thaw the body, build a model from
-the same layers without `Frozen`.
+batch and look. A frozen layer's parameters get nothing from it. To thaw the body, so that it learns again,
+build a model from the same layers without `Frozen`.
 """
 
 
@@ -110,7 +110,7 @@ factor from each layer to the next are the trouble that
 ## Train the whole model
 
 Now that the head fits, train everything with a smaller learning rate. This order is the usual
-advice, since the errors of a head that is still random would change the body too.
+advice, since a head that is still random sends back gradients that can spoil the body's features.
 """
 
 # %%

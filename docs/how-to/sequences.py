@@ -8,8 +8,9 @@ seen everything.
 
 ## Classify texts of different lengths
 
-The stand-in task is to tell a word from the same word spelled backwards. Both have the same letters, so
-only their order can help. Hold words out before you reverse them, so that no word is on both sides.
+The example task is to tell a word from the same word spelled backwards. Both have the same letters, so
+only their order can help. Hold words out before you reverse them, so that a word and its reverse
+are in the same set.
 """
 
 # %%
@@ -87,7 +88,7 @@ Three changes fit this to other tasks:
 
 ## Forecast a series
 
-The stand-in is a made-up hourly temperature: a daily cycle, slow changes of weather, and noise.
+The example is a made-up hourly temperature: a daily cycle, slow changes of weather, and noise.
 """
 
 # %%
@@ -102,6 +103,9 @@ r"""
 Each example is a window of 24 hours, and its target is the hour after it. **Split by time, before you
 cut the windows.** Neighbouring windows are nearly the same, so a random `split` would measure the model
 on hours that it has trained on.
+
+`scale=1` keeps the temperatures as they are. The first [`Standardize`][scratchdl.layers.Standardize]
+gives them mean 0 and standard deviation 1, and the second turns the output back into a temperature.
 """
 
 

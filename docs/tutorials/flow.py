@@ -23,7 +23,7 @@ at 0 when $t = 0.25$, and you move at a speed of 4 all the way:
 
 $$x_t = (1 - t)\,x_0 + t\,x_1, \qquad \frac{dx_t}{dt} = x_1 - x_0$$
 
-This slope is the point's **velocity**. (It has nothing to do with momentum's.) Do the same for many
+This slope is the point's **velocity**. (It is not the velocity that momentum keeps.) Do the same for many
 pairs, and the cloud changes from noise into data.
 """
 
@@ -73,10 +73,10 @@ That makes nothing new, since each point must be told where it will end. We need
 only where a point is now, and the time. Such a rule, $v(x, t)$, is a **velocity field**.
 
 Many lines pass through the same place at the same time, in different directions. Give that place
-their *mean* velocity. To see why that works, think of a tiny gate there. If 30 points are crossing to
-the right at a speed of 2, and 10 to the left at a speed of 2, the net traffic is
-$30 \cdot 2 - 10 \cdot 2 = 40$. If all 40 move at their mean velocity, 1, the traffic is 40 again.
-That holds at every gate and every time. So each region gains and loses points as it did before, and
+their *mean* velocity. To see why that works, count the traffic through that place: the number of
+points there, times their velocity. If 30 points move right at a speed of 2, and 20 move left at a
+speed of 2, the net traffic is $30 \cdot 2 - 20 \cdot 2 = 20$. If all 50 move at their mean velocity,
+0.4, the traffic is 20 again. That holds at every place and every time. So each region gains and loses points as it did before, and
 the cloud goes through the same shapes. Single points take other paths, but the cloud still ends as the data.
 
 We already know how to learn a mean:
@@ -90,9 +90,10 @@ the mean over all the pairs that could have led there, which is just what we wan
 
 ## Learn the field
 
-One number is a weak input, so we give the time as eight waves, $\cos \pi t$ to $\cos 8 \pi t$. This
+From one number, a network is slow to learn the difference between close times. So we give the time
+as eight waves, $\cos \pi t$ to $\cos 8 \pi t$. This
 is a **time embedding**. The loss named `"mse"` is $L$ divided by the number of outputs, so for
-the outputs $V$ and the targets $U$, both `(n, d)`, the way back starts from $2\,(V - U) / nd$.
+the outputs $V$ and the targets $U$, both `(n, d)`, the way back starts from $2\,(V - U) / (n d)$.
 """
 
 
@@ -211,21 +212,21 @@ quote(on_moons=f"{on_moons:.0%}", at_start=f"{at_start:.0%}")
 
 # %% [markdown]
 r"""
-With 40 of them, {{ on_moons }} of the samples end within 0.1 of a data point. In the noise that they
+With 40 sampling steps, {{ on_moons }} of the samples end within 0.1 of a data point. In the noise that they
 started from, {{ at_start }} were so close.
 
 ## From points to pictures
 
 A picture is a point with 784 coordinates, so the method stays the same. We scale the pixels so
-that paper is $-1$ and ink is 1, which is about the range of the noise. Three things are new.
+that paper is $-1$ and ink is 1, which is about the size of the noise. Three things are new.
 
 - **A class.** The network also gets the digit, as a one-hot row, so that we can ask for one. This
-  is **conditional generation**. We multiply the row by 4, so that it counts among so many pixels.
+  is **conditional generation**. We multiply the row by 4, so that the many pixels do not outweigh it.
   For one example in five we hide it, and give a row of zeros. You will soon see why.
 - **More early times.** The shape of a digit is settled while the picture is still mostly noise.
   So we square a uniform random number to get $t$, which makes small values more common.
 - **A larger network.** It has two of [the GPT's blocks](small-gpt.py#the-plan), without their
-  attention.
+  attention and with a narrower MLP.
 
 These settings were chosen in trial runs, which did not use the test set.
 """
@@ -320,10 +321,10 @@ move a picture in at most 161 directions. In the other 623, the noise is never t
 
 ## Guess the clean picture
 
-Digits are much simpler than noise: the VAE drew them from 20 numbers. So let the network guess the
+Digits are much simpler than noise: the VAE made them from 20 numbers. So let the network guess the
 clean picture $x_1$, and call its guess $\hat x$. A network that does this is a **denoiser**. The
-velocity then follows from the guess. There is $\hat x - x_t$ left to go, and $1 - t$ of time in
-which to go there:
+velocity then follows from the guess. The point must still move by $\hat x - x_t$, and the time that is
+left is $1 - t$:
 
 $$v = \frac{\hat x - x_t}{1 - t}$$
 
@@ -360,8 +361,8 @@ r"""
 ## Guidance
 
 Because we sometimes hid the class, the one network can make two guesses: $\hat x_y$ when it is
-told the digit $y$, and $\hat x$ when it is not. Their difference is what being told adds. To get
-more of that, multiply it by a number $w$ above 1:
+told the digit $y$, and $\hat x$ when it is not. Their difference is the effect of the class. To make
+that effect stronger, multiply it by a number $w$ above 1:
 
 $$\hat x + w\,(\hat x_y - \hat x)$$
 
@@ -401,7 +402,7 @@ show(*(made[:10] for made in samples.values()))
 r"""
 ## Are they any good?
 
-A few pictures prove little, and this model gives no bound in nats as the VAE did. So we ask three
+A few pictures prove little, and this model's loss is no bound on $\log p(x)$. So we ask three
 questions. Is each sample the digit that we asked for? Do the samples differ from each other? And are they new?
 
 For the first, the judge is the network from [Convolutions](convolutions.py#train-it). If you ran
@@ -459,17 +460,18 @@ quote(read=f"{scores[3][0]:.1%}", count=f"{len(asked):,}")
 
 # %% [markdown]
 r"""
-Each row of samples has {{ count }} pictures. With a guidance of 3, the judge reads {{ read }} as
+We made {{ count }} samples at each guidance scale. With a guidance of 3, the judge reads {{ read }} as
 the digit that we asked for. That does not make them as good as real digits. Guidance makes each one more
 typical of its class, and the price is variety. Even without guidance they vary less than real
 digits do, and they are more blurred: this is a small network after a short run.
 
-Papers often report the **Fréchet inception distance** (FID), which covers both questions in one number.
-It compares samples with real pictures by the means and covariances of a judge's hidden activations.
+Papers often report the **Fréchet inception distance** (FID), one number for both quality and variety.
+It compares a judge's hidden activations on samples with those on real pictures: their means, and
+how they vary together.
 
 ### Does it copy?
 
-A model could pass both tests by storing the training set. That is called **memorisation**. So for
+A model could please the judge, and have full variety, just by storing the training set. That is called **memorisation**. So for
 each sample, search all the training digits for the nearest one. Here are ten samples, above
 their **nearest neighbours**.
 """
@@ -488,7 +490,7 @@ show(samples[3][:10], pixels[neighbours[:10]])
 r"""
 They are alike, but with so many training digits, any digit has one that is like it. The distances
 need something to compare with. Test digits show how near a digit comes when it is certainly new.
-For certain copies, we give training digits to the denoiser at a late time, so that they get its blur too.
+To see how near a copy comes, we give training digits to the denoiser at a late time, so that they get its blur too.
 """
 
 # %%
@@ -518,26 +520,26 @@ quote(traced=f"{traced:.0%}")
 # %% [markdown]
 r"""
 The search would show copying: for {{ traced }} of the 200 copies, it finds the very digit that was
-copied. The samples lie well beyond the copies, and nearer to the test digits' distance. So the typical
+copied. The samples' distance is larger than the copies', and more like the test digits'. So the typical
 sample is new. A median cannot rule out a rare copy, which is why people also look at the pairs.
 
 ## How diffusion relates
 
 A **diffusion model** (Ho, Jain and Abbeel, 2020) is explained in another way: add noise to a picture
-little by little, and learn to undo that. But its noisy pictures are also a mix, $a_t x_1 + b_t x_0$, and it
-is also trained by squared error. The two differ in choices that can be made one by one:
+little by little, and learn to undo that. But its noisy pictures are also a mix, $a_t x_1 + b_t x_0$, where
+the numbers $a_t$ and $b_t$ depend on the time. It is also trained by squared error. The two differ in choices that can be made one by one:
 
 | Choice | This page | The 2020 diffusion model |
 | --- | --- | --- |
 | The mix, or noise schedule | $a_t + b_t = 1$ | $a_t^2 + b_t^2 = 1$ |
-| Pure noise is at | The first time | The last time |
+| Pure noise is at | The smallest $t$ | The largest $t$ |
 | The network guesses | The velocity, or the clean picture | The noise |
 | Sampling | Follows an ODE | Adds fresh noise at each sampling step |
 
 One mix is the other, scaled and with its times relabelled. And given $x_t$, any one of the three guesses
 gives the other two, as exercise 1 shows. These choices change how much each time counts in the loss, and what
-is easy for a network, but not what there is to learn. A diffusion model can follow an ODE too. Its
-DDIM sampler does that, and on our straight lines DDIM is Euler's method.
+is easy for a network, but not what there is to learn. A diffusion model can follow an ODE too. The
+sampler called DDIM (Song, Meng and Ermon, 2020) does that, and on our straight lines it is Euler's method.
 
 Large generators, such as Stable Diffusion 3, use this page's straight lines and its guidance. They
 use a transformer for the network, and a text in place of the class. And they run on
@@ -551,7 +553,7 @@ use a transformer for the network, and a text in place of the class. And they ru
 [`check_velocity_from_noise`][scratchdl.exercises.check_velocity_from_noise].
 
 ??? tip "Hint"
-    We found the velocity from the way that is left to go. Now use the way that the point has come.
+    We found the velocity from how far the point must still move. Now use how far it has moved already.
 
 ??? success "Solution"
     The point has moved by $x_t - x_0$ in the time $t$. At $t = 0$ the formula is $0 / 0$: the picture is
@@ -569,7 +571,7 @@ print(sd.exercises.check_velocity_from_noise(velocity_from_noise))
 # %% [markdown]
 r"""
 **2. A better solver.** Euler's method uses the velocity at the start of each sampling step, so it
-leaves a bending path. The **midpoint method** first makes a trial move of half the size. It reads the
+drifts off a path that bends. The **midpoint method** first makes a trial move of half the size. It reads the
 velocity at that place and time, and uses it for the whole move from the start. Write
 `midpoint(velocity, X, count)`, which takes what `euler` takes, and returns only the last points. Check it with
 [`check_midpoint`][scratchdl.exercises.check_midpoint].

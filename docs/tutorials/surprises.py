@@ -10,7 +10,7 @@ can predict what training will do. This course gave you three rules of thumb:
 3. Keep the learning rate low enough for the curvature of the loss.
 
 Here you see each of them fail, in a few seconds. For example, this network has learned
-its training set long before it gets anything else right:
+its training set long before it gets its test set right:
 
 {{ grokking }}
 
@@ -62,8 +62,9 @@ targets = sd.one_hot(labels["training"], 10).double()
 # %% [markdown]
 r"""
 Let $A$ be the `(n, h)` features, $Y$ the `(n, k)` one-hot targets and $W$ the last
-layer's `(k, h)` weights. The loss is the sum of the squared errors, plus
-[weight decay](overfitting.py#weight-decay) of strength $\lambda$. Such a fit is called
+layer's `(k, h)` weights. The loss is the sum of the squared errors, plus $\lambda$
+times the sum of the squared weights. That penalty is
+[weight decay](overfitting.py#weight-decay), here without its factor of a half. Such a fit is called
 **ridge regression**, or **least squares** if $\lambda$ is zero. Its gradient is
 
 $$\frac{\partial L}{\partial W} = 2\,(A W^\top - Y)^\top A + 2 \lambda W.$$
@@ -174,7 +175,7 @@ quote(peak=f"{rates[500]:.0%}", widest=f"{rates[4000]:.0%}")
 # %% [markdown]
 r"""
 The left half is the story of [Overfitting](overfitting.py): the test error falls, and
-then rises. At a width of 500 it is {{ peak }}, where guessing gets 90%. But then it
+then rises. At a width of 500 it is {{ peak }}, and random guesses would be wrong 90% of the time. But then it
 falls again, to {{ widest }}, which is lower than any narrow network's. Belkin and
 others (arXiv:1812.11118) named this **double descent**.
 
@@ -190,7 +191,7 @@ the norm falls again. Gradient descent from zero picks the same one, as
 [exercise 1](#exercises) shows. Such a preference, which comes from the training method
 and not from the loss, is called **implicit regularisation**. Weight decay tests this
 account: it keeps the weights small, and the peak is gone. For linear models like this
-one, the whole curve has been derived (Hastie and others, arXiv:1903.08560).
+one, the whole curve has been derived, under simple assumptions about the data (Hastie and others, arXiv:1903.08560).
 
 **What is not.** Deep networks in which every layer learns show double descent too, most
 clearly when some labels are wrong (Nakkiran and others, arXiv:1912.02292). They have no
@@ -205,7 +206,7 @@ such sums, and test on the other half. Each number is a one-hot row, so the netw
 not even told that 3 comes after 2.
 
 The network follows Gromov (arXiv:2301.02679). It has one hidden layer, whose activation
-function is the square. The slope of $x^2$ is $2x$.
+function is the square. The slope of $x^2$ is $2x$. Our loss is the cross-entropy.
 """
 
 
@@ -289,7 +290,7 @@ quote(
 r"""
 By step {{ fitted }} the network gets every training sum right, and {{ at_first }} of
 the others. It has memorised the answers, and
-[early stopping](overfitting.py#early-stopping) would end the run about here. Yet by
+[early stopping](overfitting.py#early-stopping) would see no progress, and end the run. Yet by
 step {{ grokked }} it gets 95% of the sums that it has never seen. Power and others
 (arXiv:2201.02177) named such late generalisation **grokking**.
 
@@ -338,15 +339,17 @@ The weights have become waves, with flattened tops. Fit one smooth wave to each 
 128 units, and those waves account for {{ early }} of the weights' variance at step 150,
 and for {{ late }} at the end.
 
-**What is understood.** For this task, we know what the network computes. A wave such as
+**What is understood.** For this task, we know what the network computes. Call the two
+numbers $a$ and $b$. A wave such as
 $\cos(2 \pi f a / 41)$, with a whole number $f$ as its **frequency**, repeats when $a$
 grows by 41, just as the remainder does. A unit adds a wave in $a$ to a wave in $b$.
-Squaring that sum makes their product, and a product of two waves contains a wave in
+The square of that sum contains their product, and a product of two waves contains a wave in
 $a + b$:
 
 $$2 \cos x \cos y = \cos(x + y) + \cos(x - y)$$
 
-The last layer combines those so that they agree only at the right answer, as in
+The last layer combines the waves in $a + b$, so that all are at their top only for the
+right answer, as in
 [exercise 2](#exercises). Nanda and others (arXiv:2301.05217) found waves in a
 transformer too. They showed that the waves grow steadily while the test accuracy is
 still flat, so the change is less sudden than it looks. Reading an algorithm out of a
@@ -354,7 +357,7 @@ network's weights is called **mechanistic interpretability**.
 
 **What is not.** Why does memorising come first, and what ends it? One account is that
 the waves fit the data with smaller weights, so weight decay slowly favours them. Our
-run without weight decay agrees, as far as it goes. But Gromov gets grokking with no
+run without weight decay agrees, though a longer one might not. But Gromov gets grokking with no
 weight decay, under the squared error, so that cannot be the whole reason. And for a new
 task, nobody can say in advance whether a flat curve will ever rise. We arranged this
 one with few examples and large starting weights. On ordinary data, early stopping is
@@ -378,9 +381,10 @@ we need only its product with $v$.
 
 Which $v$ is the sharpest? In the valley, $H$ multiplies one coordinate by 1 and the
 other by 100. So $(1, 1)$ becomes $(1, 100)$, and then $(1, 10000)$: each product turns
-$v$ further towards the sharpest direction. Every Hessian has such a set of directions
-that it only stretches, its **eigenvectors**, and the factors are its **eigenvalues**.
-Multiplying again and again finds the eigenvalue of largest size. This is
+$v$ further towards the sharpest direction. A vector along either axis is only
+stretched, and not turned. Every Hessian has such directions, its **eigenvectors**. The
+factors by which it stretches them are its **eigenvalues**, and the largest is the
+sharpness. Multiplying again and again finds the eigenvalue of largest size. This is
 **power iteration**.
 """
 
@@ -403,7 +407,8 @@ print(f"the valley's sharpness: {valley:.2f}")
 # %% [markdown]
 r"""
 Now for a real network: 64 tanh units, on the 500 digits at 7 × 7 pixels, under the mean
-squared error. We keep all its parameters in one long vector `theta`. It is in float64,
+squared error. Its weights start at 0.4 times their usual size.
+We keep all its parameters in one long vector `theta`. It is in float64,
 because a difference of two gradients needs the precision.
 """
 
@@ -615,6 +620,7 @@ neither $w$ nor $y$?
 
 ??? success "Solution"
     The gradient is $2 X^\top (X w - y) / n$, so the difference is $2 X^\top X v / n$.
+    That is $H v$, and the curvature is $v \cdot H v$ divided by the squared norm of $v$.
     The Hessian depends on the inputs alone, and is the same at every $w$. So a linear
     model under squared error has no edge of stability: if its sharpness is above
     $2 / \eta$, it diverges.

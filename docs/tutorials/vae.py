@@ -2,22 +2,23 @@
 r"""
 # A variational autoencoder
 
-The [autoencoder](layers.py#an-autoencoder) of tutorial 6 draws a digit again from its code. It
+The [autoencoder](layers.py#an-autoencoder) of tutorial 6 rebuilds a digit from its code. It
 needs a digit to start from. Here you change it so that it needs only random numbers. Nobody wrote
 these:
 
 {{ samples }}
 
 A model that makes new examples like its training data is a **generative model**, and each
-example that it makes is a **sample**. A GPT is one, for text. On the way you learn how to train a
+example that it makes is a **sample**. A GPT is a generative model of text. On the way you learn how to train a
 model whose likelihood cannot be computed, and how to send a gradient through a random draw.
 
 ## Digits in black and white
 
 We want to give each picture a probability, as we gave one to
 [each text](next-letter.py#the-likelihood-of-a-text). That is simplest if a pixel is either 0 or 1.
-So we read a grey value of 0.7 as a 70% probability of ink, and draw the pixel at random. This is
-**binarised MNIST**. The test digits are drawn once, and each training batch is drawn afresh.
+So we read a grey value of 0.7 as a 70% probability of ink, and choose 0 or 1 at random. This is
+**binarised MNIST**. On this page, to draw always means to choose at random. We draw the test
+digits' pixels once, and those of each training batch afresh.
 
 The settings on this page were chosen with 5,000 training digits held out.
 """
@@ -86,7 +87,8 @@ r"""
 ## What an autoencoder lacks
 
 Tutorial 6's code had two numbers, which is too few for a sharp digit. Here it has $c = 20$. The
-encoder and the decoder each have one hidden layer, and the decoder's biases start at the baseline.
+encoder and the decoder each have one hidden layer, and the decoder's last biases start at the
+baseline's logits.
 `fit` is the usual loop, with [Adam](deep-networks.py#adam) and a warm-up.
 """
 
@@ -191,7 +193,7 @@ ways to make it:
 $$p(x) = \sum_z p(z)\,p(x \mid z)$$
 
 We would like to maximise $\log p(x)$. But no computer can visit every code of 20 numbers. Nor
-can we estimate the sum from a few random codes, since almost all of them draw some other picture.
+can we estimate the sum from a few random codes, since almost all of them make some other picture.
 We need to know which codes are worth trying for this $x$, and an encoder can tell us.
 
 ## The bound
@@ -204,8 +206,12 @@ probability of each code once we have seen the picture.
 $$p(z \mid x) = \frac{p(z)\,p(x \mid z)}{p(x)}$$
 
 This is **Bayes' rule**. It needs $p(x)$, so the real posterior is out of reach too. Let the encoder
-make a guess at it, $q(z \mid x)$, or $q(z)$ for short. Solve Bayes' rule for $p(x)$, multiply above and below by
-$q(z)$, and take the logarithm:
+make a guess at it, $q(z \mid x)$, or $q(z)$ for short. Solve Bayes' rule for $p(x)$, and multiply
+above and below by $q(z)$:
+
+$$p(x) = p(x \mid z) \cdot \frac{p(z)}{q(z)} \cdot \frac{q(z)}{p(z \mid x)}$$
+
+Then take the logarithm:
 
 $$\log p(x) = \log p(x \mid z) - \log \frac{q(z)}{p(z)} + \log \frac{q(z)}{p(z \mid x)}$$
 
@@ -215,8 +221,9 @@ called the **Kullback-Leibler divergence**, or **KL divergence**:
 
 $$\operatorname{KL}(q \parallel p) = \operatorname{E}_q\Big[\log \frac{q(z)}{p(z)}\Big]$$
 
-It measures how far $q$ is from $p$. It is 0 when they are equal, and it is never negative. To see
-why, note that the curve $\log u$ lies under its tangent $u - 1$, and put $u = p / q$:
+Here $p$ is any other distribution: the prior in our second term, and the posterior in our third.
+The divergence measures how far $q$ is from $p$. It is 0 when they are equal, and it is never
+negative. To see why, note that the curve $\log u$ lies under its tangent $u - 1$, and put $u = p / q$:
 
 $$\begin{aligned}
 -\operatorname{KL}(q \parallel p) &= \textstyle\sum_z q \log (p / q) \\
@@ -270,7 +277,7 @@ and the draw.
 Our codes are real numbers, and any exact value has a probability of 0. So $p(z)$ and $q(z)$ are
 **probability densities**: the probability of a tiny interval around $z$, divided by its width.
 Sums over $z$ become integrals, and the bound holds as before. The normal distribution with mean $m$ and
-standard deviation $s$ has this density:
+standard deviation $s$ has a density with this logarithm:
 
 $$\log q(z) = -\frac{(z - m)^2}{2 s^2} - \log s - \tfrac12 \log 2\pi$$
 
@@ -280,8 +287,9 @@ Subtract the two:
 
 $$\log \frac{q(z)}{p(z)} = \frac{z^2}{2} - \frac{(z - m)^2}{2 s^2} - r$$
 
-Now average over $q$. The mean of $(z - m)^2$ is the **variance**, $s^2$, and the mean of $z^2$ is
-$m^2 + s^2$. For the slope in $r$, recall that $s^2 = e^{2r}$:
+Now average over $q$. The mean of $(z - m)^2$ is the **variance**, $s^2$. Write $z^2$ as
+$(z - m)^2 + 2m\,(z - m) + m^2$. The middle term averages to zero, so the mean of $z^2$ is
+$s^2 + m^2$. For the slope in $r$, recall that $s^2 = e^{2r}$:
 
 $$\operatorname{KL} = \frac{m^2 + s^2 - 1}{2} - r, \qquad
 \frac{\partial \operatorname{KL}}{\partial m} = m, \qquad
@@ -289,7 +297,8 @@ $$\operatorname{KL} = \frac{m^2 + s^2 - 1}{2} - r, \qquad
 
 So it pulls each $m$ towards 0 and each $s$ towards 1. The 20 numbers are drawn independently, so
 their divergences add. The encoder's output $H$ is `(n, 2c)`, with the means $M$ in its first half
-and $R$ in its second. We test the formula against the average that defines it.
+and $R$, the values of $r$, in its second. We test the formula against the average that defines it,
+for $m = 1$ and $s = 0.5$.
 """
 
 
@@ -330,11 +339,13 @@ All the randomness is in $\epsilon$, which depends on no parameter. Hold it fixe
 ordinary function, with the slope 1 in $m$ and the slope $\epsilon$ in $s$. The expected loss is an
 average over values of $\epsilon$, and the slope of an average is the average of the slopes. So the
 gradient from one draw is right on average: it is **unbiased**. This is the
-**reparameterisation trick**. With the upstream gradient $G$, and since $s = e^r$ is its own slope:
+**reparameterisation trick**. The slope of $s = e^r$ in $r$ is $s$ itself. So for a batch, with the
+upstream gradient $G$, the standard deviations $S$, and one $\epsilon$ for each entry:
 
 $$\frac{\partial L}{\partial M} = G, \qquad \frac{\partial L}{\partial R} = G \odot \epsilon \odot S$$
 
-Like dropout, this layer keeps its random numbers for the way back.
+Like dropout, this layer keeps its random numbers for the way back, as `offset`, which is
+$\epsilon \odot S$.
 [`sd.check_layer`][scratchdl.check_layer] repeats the same draw each time that it nudges an input.
 """
 
@@ -359,7 +370,7 @@ print(draw_check)
 # %% [markdown]
 r"""
 That checks one fixed draw. To check the average, take a loss whose expected value we know. For
-$L = z^2$ it is $m^2 + s^2$, so the true slope in $m$ is $2m$, which is 2 here.
+$L = z^2$ it is $m^2 + s^2$, so the true slope in $m$ is $2m$. With $m = 1$, that is 2.
 
 There is a second unbiased estimate, which needs no slope of the loss. It multiplies the loss by the
 slope of $\log q(z)$, here $(z - m) / s^2$. That is the **score-function estimator**, which
@@ -464,7 +475,7 @@ quote(
 r"""
 The KL term is the price of the information in the code. The model pays {{ kl }} nats for it, and
 saves {{ saved }} on the pixels. The total, {{ bound }}, is a guarantee: on average, the true
-$-\log p(x)$ is lower still. Exercise 3 measures by how much.
+$-\log p(x)$ is lower still. Exercise 3 gets closer to it.
 
 ## Sample from it
 
@@ -500,8 +511,9 @@ to its decoder.
 
 ## Exercises
 
-**1. Any two normals.** Some models learn their prior too. Derive the KL divergence from a normal
-with $m$ and $s$ to one with $m_0$ and $s_0$. Write `normal_kl(M, S, M0, S0)`. All four are
+**1. Any two normals.** Some models learn their prior too. Derive
+$\operatorname{KL}(q \parallel p)$, where $q$ is normal with $m$ and $s$, and $p$ is normal with
+$m_0$ and $s_0$. Write `normal_kl(M, S, M0, S0)`. All four are
 `(n, c)`, and the result is `(n,)`, with a sum over each row. Check it with
 [`check_normal_kl`][scratchdl.exercises.check_normal_kl].
 
