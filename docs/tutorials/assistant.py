@@ -18,11 +18,12 @@ The last stage needs one new gradient, and you know most of it already: it is $P
 ## Sums as text
 
 There are 10,000 sums of two numbers below 100. We train on 8,000. Settings were chosen
-on another 1,000, and the last 1,000 are the test set.
+on a validation set of 1,000, and the last 1,000 are the test set.
 
 Each character is a token. A question starts with `?`, and its answer has three digits.
-We write the answer *backwards*, so 85 is `580`. The model then writes the units
-first, as you do on paper.
+We write the answer *backwards*, so 85 is first `085` and then `580`. The model then
+starts with the ones digit, as you do on paper. If the two ones digits add up to ten or
+more, as in 47 + 38, it must carry a 1: add it to the tens.
 """
 
 # %%
@@ -216,11 +217,11 @@ So we show it what we want. A teacher answers the training questions, and we
 **supervised fine-tuning** (SFT), also called **instruction tuning**.
 
 Real teachers are people, and people make mistakes. One time in five, ours gives up and
-writes `???`. And when it does answer a sum whose units add up to ten or more, it
-forgets to carry the 1 eight times in ten.
+writes `???`. And when it does answer a sum whose ones digits add up to ten or
+more, it forgets to carry the 1 eight times in ten.
 
 The loss is on the answer alone, since the user writes the questions and the model need
-not learn to. Each position's label is the next token. Where that token belongs to the
+not learn to write them. Each position's label is the next token. Where that token belongs to the
 question, we put the label −100, which [the loss][scratchdl.CrossEntropy] leaves out:
 that position's row of $\Delta$ is zero. This is **loss masking**. The answer still
 attends to the question, so the model still learns how to read it.
@@ -339,7 +340,8 @@ $p$. So the slope of $p$ is $p$ times the slope of $\log p$:
 $$\frac{\partial J}{\partial \theta} = \sum_a p(a)\,R(a)\,\frac{\partial \log p(a)}{\partial \theta}$$
 
 A sum whose terms are weighted by $p(a)$ is an average over the model's own answers. So
-we can estimate it: sample $n$ answers, and take their mean.
+we can estimate it: sample $n$ answers, and take the mean of
+$R(a)\,\partial \log p(a) / \partial \theta$ over them.
 
 Only the slope of $\log p(a)$ is left. An answer's probability is the
 [product of its tokens' probabilities](next-letter.py#the-likelihood-of-a-text). So
@@ -448,16 +450,17 @@ wrong ones almost as hard as the right ones. The useful part is a small differen
 between large random pushes.
 
 The remedy is to subtract a number $b$ from every reward. It is called a **baseline**,
-which in RL does not mean a simple model to compare with. The difference $R - b$ is the
-**advantage**: how much better this answer did than usual. The exact gradient does not
-change, because the probabilities always add up to 1, and a constant has no slope:
+which in RL does not mean a simple model to compare with. A good $b$ is the usual
+reward. The difference $R - b$ is then the **advantage**: how much better this answer
+did than usual. The exact gradient does not change. What we subtract from it is zero,
+because the probabilities always add up to 1, and a constant has a slope of zero:
 
 $$\sum_a b\,\frac{\partial p(a)}{\partial \theta} = b\,\frac{\partial}{\partial \theta} \sum_a p(a) = 0$$
 
 What changes is the noise. In the tiny case we can compute it exactly. Each of the 27
 answers gives one estimate of the gradient, and we know how likely each is. So we can
-find the estimates' mean, and their root mean square distance from it. As the baseline
-we take the expected reward.
+find the estimates' mean, and their root mean square distance from it, which we call
+the noise. As the baseline we take the expected reward.
 """
 
 
@@ -495,8 +498,9 @@ quote(ratio=f"{ratio:.0f}")
 
 # %% [markdown]
 r"""
-All four have the same mean, so we call each estimate **unbiased**. But with the
-generous checker and no baseline, the noise is {{ ratio }} times as large as with one.
+In all four, the mean is the exact gradient. An estimate whose mean is the exact value
+is **unbiased**. But with the generous checker, the noise is {{ ratio }} times as large
+without a baseline as with one.
 To halve the noise of a mean takes four times as many samples, so that is expensive. The
 square of the noise is the estimate's variance, and a baseline is a form of
 **variance reduction**.
@@ -628,13 +632,15 @@ expect_on_full_data(
 
 # %% [markdown]
 r"""
-With rewards of 0 or 1, this task can be learned without a baseline, since 0 is already
-near the usual reward. Add 10, and the same steps achieve far less at each learning
-rate. With the group's mean subtracted, the 10 cancels exactly. So a baseline frees you
+With rewards of 0 or 1, this task can be learned without a baseline, since a wrong answer
+already gets no push. Add 10, and the same steps achieve less at each learning rate.
+With the group's mean subtracted, the 10 cancels exactly. So a baseline frees you
 from choosing where a reward's zero lies, which matters when the reward is a score on
 some scale of its own.
 
 ## A reward that gets gamed
+
+To game a reward is to earn it without doing the real task.
 
 Most questions have no checker, so we might ask the users. Let the reward be 1 unless
 the user complains. Users complain about every wrong answer. They can be wrong
@@ -685,14 +691,14 @@ and not what you meant.** So never judge a run by its reward alone. Read its ans
 The first remedy is to repair the reward, here by giving `???` less than a right answer.
 A second limits the damage from faults that you have not found yet. It is a penalty for
 moving far from the fine-tuned model, which is then called the **reference model**.
-[Exercise 2](#exercises) derives it.
+[Exercise 2](#exercises) derives its gradient.
 
 ## The methods behind real assistants
 
 **Reinforcement learning from human feedback** (RLHF) is for answers that no program can
 check. People compare two answers, and say which is better. A second network, the
 **reward model**, is trained to predict their choices, and its score is the reward. It
-is imperfect, so it can be gamed as our users were. Ouyang and others (arXiv:2203.02155)
+is imperfect, so it can be gamed, as our users' reward was. Ouyang and others (arXiv:2203.02155)
 trained InstructGPT in this way. They used **proximal policy optimisation** (PPO), a
 policy gradient that learns its baseline with another network, and that clips the change
 in each token's probability so that samples can serve for several steps.
@@ -739,8 +745,9 @@ from our advantage?
 
 ??? success "Solution"
     With $m$ for the group's mean, the result is $R - (g m - R) / (g - 1)$, which is
-    $(R - m)\,g / (g - 1)$. So our estimate was too small by the fixed factor
-    $(g - 1) / g$, and its direction was right. Adam divides such a factor out.
+    $(R - m)\,g / (g - 1)$. The other rewards do not depend on this answer, so our proof
+    holds for this baseline, and it gives an unbiased estimate. Ours was $(g - 1) / g$
+    times that: a little too small, but in the same direction. Adam divides such a factor out.
 """
 
 
@@ -770,9 +777,11 @@ gradient for `Z` of the mean of $K$ over the rows. Check it with
 
 ??? success "Solution"
     The slope for $P_j$ is $G_j = \log(P_j / Q_j) + 1$. The softmax turns that into
-    $P_j\,(G_j - \sum_c P_c G_c)$, in which the 1 cancels and the sum leaves $K$. This
+    $P_j\,(G_j - \sum_c P_c G_c)$, which is $P_j\,(\log(P_j / Q_j) - K)$ because
+    $\sum_c P_c G_c = K + 1$. The mean over the rows divides it by $n$. This
     has the form of a policy gradient, with $-\log(P_j / Q_j)$ as the reward and its
-    expected value as the baseline. To use it, add a small multiple of it to $\Delta$.
+    expected value as the baseline. To use the penalty, add a small multiple of this
+    gradient to $\Delta$.
 """
 
 

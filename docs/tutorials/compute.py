@@ -3,7 +3,7 @@ r"""
 # More from the same compute
 
 [A small GPT](small-gpt.py) ended with a test loss of {{ small-gpt.loss }}, and lost to an n-gram model that only counts, which
-gets {{ next-letter.refitted }}. Here you find out where its training time goes. Then you change one thing
+gets {{ next-letter.refitted }}. We will call it the old GPT. Here you find out where its training time goes. Then you change one thing
 at a time, and measure each change. In about twice the time of that run, the new GPT
 reaches {{ loss }}.
 
@@ -19,8 +19,8 @@ by an input, and the product is added to a sum. That makes 12 FLOPs, 2 for each 
 [backward pass](layers.py#a-linear-layer) has two more products of the same size, $G^\top X$ and $G W$.
 So training costs 6 FLOPs for each weight and each token.
 
-Attention also has two products with no weights, $Q K^\top$ and $P V$. In each of them, a position meets
-$T$ rows of $d$ numbers, when all heads are counted. Each again has two more in the backward pass, so together they
+Attention also has two products with no weights, $Q K^\top$ and $P V$. In each of them, one token's row is multiplied by
+a matrix of $T d$ numbers, when all heads are counted. Each of those numbers costs 6 FLOPs, as a weight does, so the two products
 cost $2 \cdot 6\,T d$ for a token. An embedding only looks up a row. We leave out the elementwise
 operations, which take a few FLOPs for each number in a row, while a linear layer takes hundreds.
 
@@ -102,7 +102,7 @@ field's rule of thumb: to train $N$ parameters on $D$ tokens takes about $6ND$ F
 ## Profile a step
 
 How long should that step take? Measure how many FLOPs this processor does in a second, first in a
-matrix product and then in an elementwise sum. Other programs can only make a job slower, so we keep the
+matrix product and then in an elementwise sum. The product has $400^2$ entries, and each takes $2 \cdot 400$ FLOPs. Other programs can only make a job slower, so we keep the
 fastest of several tries.
 """
 
@@ -198,7 +198,7 @@ it could do in matrix products alone. That share is called the **model FLOPs uti
 ### Fusion
 
 GELU's forward pass is `X * (1 + (X / √2).erf()) / 2`. That is five operations, and torch runs each as a
-separate loop, called a **kernel**. Each kernel reads a whole tensor from memory and writes a new one. A
+separate loop, called a **kernel**. (This is not the kernel of a convolution.) Each kernel reads a whole tensor from memory and writes a new one. A
 single kernel could read an entry, do all five operations on it, and write the result once. Joining
 kernels like this is **fusion**. It saves no FLOPs, but it raises the arithmetic intensity.
 
@@ -223,8 +223,9 @@ It needs a C++ compiler, and the first step is slow, so this page does not run i
 Fusion makes the same step faster. The other way to gain is to learn more from each step. As in
 [From 94% to 99%](from-94-to-99.py#a-fair-ladder), we build a ladder, where each rung adds one change to the rung before.
 
-To keep the rungs short, we halve the width and the context length, and make one pass over a quarter of the text.
-Batches hold 32 windows, and AdamW keeps the learning rate of 0.02 that the old GPT had at this size. We judge each change on a validation set, the twentieth of the text before the test set.
+To keep the rungs short, we halve the width and the context length, and train for one epoch on a quarter of the text.
+Batches hold 32 windows, and AdamW keeps the learning rate of 0.02 that the old GPT had at this size.
+We judge each change on a validation set, the 5% of the text just before the test set.
 """
 
 # %%
@@ -278,7 +279,7 @@ before it:
 
 $$A_t = X_t + \sum_{j=1}^{3} w_j \odot X_{t-j}$$
 
-Say that a column of $X$ holds $(1, 0, 0, 2)$, and its three shares are $(0.5, 0.2, 0.1)$. It becomes
+Each $w_j$ has $d$ entries, one share for each column. Say that a column of $X$ holds $(1, 0, 0, 2)$, and its three shares are $(0.5, 0.2, 0.1)$. It becomes
 $(1, 0.5, 0.2, 2.1)$. Rows before the first count as zero.
 
 This is a [convolution](convolutions.py#a-filter-by-hand) along the positions. It is a **causal convolution**,
@@ -385,17 +386,22 @@ matrix splits up like this, if we may choose directions other than the axes:
 
 $$M = \sum_i s_i\, u_i v_i^\top$$
 
-Part $i$ takes the input direction $v_i$ to the output direction $u_i$, and multiplies by $s_i \ge 0$. The $u_i$ have norm 1 and
-are at right angles to one another, and so are the $v_i$. This is the **singular value decomposition**, or SVD, and the $s_i$ are
-the **singular values**. The largest is the most that $M$ can stretch any vector.
+Here $u_i$ and $v_i$ are columns, so $u_i v_i^\top$ is a matrix. It takes an input $x$ to $u_i$ times the dot product $v_i^\top x$.
+So part $i$ takes the input direction $v_i$ to the output direction $u_i$, and multiplies by $s_i \ge 0$. The first part of our example
+has $s_1 = 3$, $v_1 = (0, 1)$ and $u_1 = (1, 0)$.
 
-Now let $M$ be the gradient of a layer's weights, and take a step $W \leftarrow W - \eta\,O$. A safe step must not change
+The $u_i$ have norm 1 and are at right angles to one another, which means that their dot products are 0. The same holds for the $v_i$.
+This is the **singular value decomposition**, or SVD, and the $s_i$ are
+the **singular values**. The largest is the most that $M$ can stretch a vector, that is, multiply its norm by.
+
+Now let $M$ be the gradient of a layer's weights, and take a step $W \leftarrow W - \eta\,O$, with a matrix $O$ that we may choose. A safe step must not change
 the layer's output much for any input, so allow $O$ no singular value above 1. Which such $O$ lowers the loss most? A small step
-lowers it by $\eta$ times the sum of the entries of $M \odot O$. Put in the parts of $M$, and that is
+lowers it by $\eta$ times the sum of the entries of $M \odot O$. The entries of $(u v^\top) \odot O$ add up to $u^\top O\, v$.
+So with $M$ written as its parts, the loss falls by
 
 $$\eta \sum_i s_i\, u_i^\top O\, v_i.$$
 
-$O$ stretches no vector, so each $u_i^\top O\, v_i$ is at most 1. All of them are exactly 1 for
+Both $u_i$ and $O v_i$ have a norm of at most 1, so their dot product $u_i^\top O\, v_i$ is at most 1. All these dot products are exactly 1 for
 
 $$O = \sum_i u_i v_i^\top.$$
 
@@ -415,8 +421,8 @@ Another factor of $M M^\top$ gives $s_i^5$. So the update
 $$M \leftarrow a M + b\,(M M^\top) M + c\,(M M^\top)^2 M$$
 
 keeps the directions, and turns each $s$ into $a s + b s^3 + c s^5$. Repeating it is a **Newton–Schulz iteration**. First
-we divide $M$ by its norm, which is $\sqrt{\sum_i s_i^2}$, so that no $s$ is above 1. The three numbers in the code were tuned to
-raise a small $s$ quickly, by 3.4 times in a round, and to keep a large one roughly at 1.
+we divide $M$ by its norm. That norm can be shown to equal $\sqrt{\sum_i s_i^2}$, so now no $s$ is above 1. The code's $a$, $b$ and $c$ were tuned to
+raise a small $s$ quickly, by 3.4 times in a round, and to keep a large one near 1: between about 0.7 and 1.2.
 """
 
 
@@ -452,7 +458,7 @@ plt.show()
 
 # %% [markdown]
 r"""
-The dotted line is a real gradient, from the last rung's final step. Its largest singular value is {{ steepness }} times
+The dotted line is a real gradient, from the final step of the squared ReLU's rung. Its largest singular value is {{ steepness }} times
 its median, so a few directions get most of a plain step. After five rounds, nearly all are close to 1.
 
 ### The optimizer
@@ -467,11 +473,11 @@ W &\leftarrow (1 - \eta \lambda)\,W - \eta \sqrt{\max(1, h / d)}\; O
 \end{aligned}$$
 
 Using $g + \mu v$ in place of $v$ looks one step ahead, and is called **Nesterov's momentum**. The weight decay is
-[AdamW's](deep-networks.py#adamw). With the square root, the entries of a step have a root mean square of about
-$\eta / \sqrt{d}$, whatever $h$ is.
+[AdamW's](deep-networks.py#adamw). $O$ has $\min(h, d)$ singular values near 1, so the squares of its $h d$ entries add up to about
+$\min(h, d)$. The factor with the square root then gives the step's entries a root mean square of about $\eta / \sqrt{d}$, whatever $h$ is.
 
-PyTorch has had Muon since version 2.9, so we can compare. It orthogonalises in 16-bit numbers, which have only two or
-three digits.
+PyTorch has had Muon since version 2.9, so we can compare. It orthogonalises in 16-bit floats, which hold only two or
+three digits, so expect a small difference.
 """
 
 
@@ -668,7 +674,7 @@ about level. The LSTM still takes fewer seconds.
 
 Read this ladder with care. Each rung is one seed, so a gap of 0.02 may be noise. Short runs reward whatever speeds up the
 first steps, so expect smaller gaps in a longer run. And a change's gain depends on the rungs before it: with AdamW in place of
-Muon, a start from zero did little.
+Muon, starting the blocks' last matrices at zero did little.
 
 ## The long run
 
@@ -714,7 +720,7 @@ A loss of {{ loss }} beats the n-gram model, which gets {{ next-letter.refitted 
 settings come from no search, but they are our second try: a narrower model had been scored on the test set before.
 
 It does not show that a GPT now beats an LSTM. To save time, this page gives the LSTM no long run, and
-[a larger LSTM that trains for longer](../about/results.md#shakespeare) is far ahead of both. Here is the fair race, with about as many
+[a larger LSTM that trains for longer](../about/results.md#shakespeare) is far ahead of both GPTs. Here is the fair race, with about as many
 parameters and the same steps, for you to run:
 
 ```{ .python .no-copy }
@@ -729,10 +735,10 @@ This run took {{ teraflops }} trillion FLOPs, not counting Muon's. GPT-3 has 175
 tokens (Brown and others, arXiv:2005.14165), so $6ND$ is about $3 \times 10^{23}$. At the speed of our matrix product, that would
 take {{ gpt3_years }} years.
 
-Nobody can try such a run twice, so people do as we did: they measure small runs first. The loss falls so smoothly as $N$ and $D$
+Such a run costs too much to try many settings, so people do as we did: they measure small runs first. The loss falls so smoothly as $N$ and $D$
 grow that a formula fitted to small runs predicts large ones. Such a formula is a **scaling law**. For a fixed amount of compute,
 Hoffmann and others (arXiv:2203.15556) found it best to train on about 20 tokens for each parameter. Our run had
-{{ tokens_a_parameter }}, though it saw the same text three times.
+{{ tokens_a_parameter }}, and that counts each token three times, once for each epoch.
 
 ## Exercises
 
@@ -759,7 +765,7 @@ print(f"{lstm_flops(k, 48, 208):,}")
 # %% [markdown]
 r"""
 **2. Fuse by algebra.** The last layer norm ends with $\gamma \odot \hat X + \beta$, and a linear layer follows it. Once training
-is over, one linear layer can do both jobs. Write `fold_norm(gamma, beta, W, b)`, which returns its `(h, d)` weights and its
+is over, one linear layer can do both jobs. Write `fold_norm(gamma, beta, W, b)`, which returns the new layer's `(h, d)` weights and its
 `(h,)` bias. Check it with [`check_fold_norm`][scratchdl.exercises.check_fold_norm]. Why can it not take over the rest of the
 layer norm?
 
@@ -781,14 +787,14 @@ print(sd.exercises.check_fold_norm(fold_norm))
 
 # %% [markdown]
 r"""
-**3. Reach further back.** A **dilated convolution** leaves a gap of $r$ positions between the rows that it takes:
+**3. Reach further back.** A **dilated convolution** takes rows that are $r$ positions apart. Ours had $r = 1$:
 
 $$A_t = X_t + \sum_j w_j \odot X_{t - jr}$$
 
-Write `dilated_gradients(X, W, G, gap)`, which returns the gradients for `W` and for `X`. The rows of `W` are $w_1$, $w_2$ and
+Write `dilated_gradients(X, W, G, gap)`, which returns the gradients for `W` and for `X`. `X` and `G` are `(n, T, d)`, and `gap` is $r$. The rows of `W` are $w_1$, $w_2$ and
 so on, and there may be any number of them. Check it with
-[`check_dilated_gradients`][scratchdl.exercises.check_dilated_gradients]. How far back do two layers of three shares reach,
-with gaps of 1 and 4?
+[`check_dilated_gradients`][scratchdl.exercises.check_dilated_gradients]. How far back do two such layers reach,
+if each has three shares and their gaps are 1 and 4?
 
 ??? tip "Hint"
     Which rows of $A$ does $X_t$ go into now?
@@ -815,7 +821,7 @@ print(sd.exercises.check_dilated_gradients(dilated_gradients))
 r"""
 **4. Exactly 1.** Muon's iteration leaves the singular values only near 1. Find the cubic $p(s) = a s + b s^3$ that has $p(1) = 1$
 and a slope of zero there, so that a value near 1 comes much nearer. Write `cubic_iteration(M, rounds)`, which divides $M$ by its
-norm and then applies this cubic to its singular values so many times. Check it with
+norm and then applies this cubic to its singular values, `rounds` times. Check it with
 [`check_cubic_iteration`][scratchdl.exercises.check_cubic_iteration]. Why does Muon not use it?
 
 ??? tip "Hint"

@@ -94,11 +94,14 @@ and so on.
 
 So we first split the text into **chunks**, and never merge across two of them. This is called
 **pre-tokenization**. We use GPT-2's rule. A chunk is an ending such as *'ll*, or a run of letters, of digits, of other
-signs, or of white space. A single space goes with the chunk that follows it.
+signs such as punctuation, or of white space (spaces, tabs and line breaks). A single space goes with the chunk that follows it.
 
 The rule is a regular expression, a pattern for Python's `re`. In it, `|` means "or", `?` "perhaps one" and `+`
-"one or more". The pattern names only the ASCII characters, which are those of one byte. So we run it on a copy of the
-text, in which each other character is replaced by an ASCII one of the same kind.
+"one or more". `[0-9]` is any digit, `\s` is white space, and `[^...]` is any character that is not listed.
+
+The pattern names only the ASCII characters, which are those that UTF-8 stores in one byte. So we run it on a copy of the
+text, in which every other character is replaced by an ASCII one of the same kind: *é* becomes the letter *a*. Then we cut
+the real text at the same places.
 """
 
 # %%
@@ -252,7 +255,7 @@ Common words become one token, and rarer ones stay in pieces. Such pieces are ca
 ### Any text survives
 
 A merge only joins bytes, and never drops or changes one. So decoding gives back just what was encoded, even in a
-script that the tokenizer has never seen. Only the number of tokens suffers.
+writing system that the tokenizer has never seen. Such a text just needs more tokens.
 """
 
 # %%
@@ -306,14 +309,14 @@ quote(
 
 # %% [markdown]
 r"""
-A tokenizer shortens only text that is like its own training text. In another language, the same window holds far less,
+A tokenizer shortens only text that is like its own training text. In another language, the same window holds far less text,
 and the same sentence takes far more work.
 
 ## Bits per byte
 
-Do tokens make a better model? The loss cannot tell us, because it is a mean for each token. Suppose that
+Do tokens make a better model? The loss cannot tell us, because it is a mean over tokens, and tokens differ in size. Suppose that
 one model gives each of the four characters of "king" a probability of $1/2$, and another gives the one token "king" a
-probability of $1/16$. The second has four times the loss. Yet both give the word the same
+probability of $1/16$. Their losses are $\log 2$ and $\log 16$, so the second is four times the first. Yet both give the word the same
 [likelihood](next-letter.py#the-likelihood-of-a-text), so they are equally good.
 
 So we add up the loss over the whole text, and divide by something that no tokenizer can change: the text's
@@ -321,8 +324,8 @@ number of bytes, $B$. By custom the logarithm has base 2, which makes the unit t
 
 $$\text{bits per byte} = -\frac{1}{B} \sum_t \log_2 p(x_t \mid x_1, \dots, x_{t-1})$$
 
-Both models of "king" get 1. A blind guess among 256 bytes gets 8, which is the size of a byte in a file.
-Since $\log_2 p = \log p / \log 2$, a loss $L$ over $n$ tokens is $n L / (B \log 2)$ bits per byte.
+Both models of "king" need 4 bits for its 4 bytes, so both get 1. A blind guess among 256 bytes gets 8, which is the size of a byte in a file.
+Since $\log_2 p = \log p / \log 2$, a mean loss of $L$ nats over $n$ tokens is $n L / (B \log 2)$ bits per byte.
 
 One more thing could be unfair. At the start of a window a model has almost no context, and a model of characters
 starts more windows in the same text. So our windows overlap by half, and we score only the second half of each. That
@@ -483,7 +486,7 @@ and about the same work. **Never compare losses across tokenizers.** The same go
 If we hold the parameters equal in place of the work, the gap narrows. The wide model reaches {{ wide_bits }}, but it needs {{ wide_work }} times
 the work for that. So what tokens give here is more learning for the same work. These are short runs of tiny models, with one seed. In a recorded run
 of the first two, five times as long, BPE was still ahead. But a vocabulary can also be too large for its text, since a rare token's rows
-get few examples to learn from.
+in the embedding and the last layer get few examples to learn from.
 
 [`sd.generate`][scratchdl.generate] takes a list of ids too. Neither model has had time to learn much. Notice that
 the BPE model can still invent words, by joining pieces.
@@ -525,10 +528,11 @@ r"""
 ## GPT-2's own ids
 
 GPT-2's tokenizer is the one that you have built, with 50,000 merges. OpenAI published them as a text file, with one
-merge on each line. So that every byte can be seen there, the 68 bytes that are blank or have no picture are written as
-the characters from number 256 on. A space becomes `Ġ`. Those 68 also come last among the single bytes' ids.
+merge on each line. It writes a byte as the character with that number, which in Python is `chr(byte)`. But 68 of those characters
+are blank or invisible, so their bytes are written as `chr(256)`, `chr(257)` and so on. A space becomes `Ġ`. Those 68 also come last
+among the single bytes' ids.
 
-Here we read the first lines of that file. The seventh merge makes " the", whose id is therefore $256 + 6$.
+Here we read the first lines of that file. The first merge has the id 256. The seventh makes " the", whose id is therefore $256 + 6$.
 """
 
 
@@ -566,12 +570,12 @@ print(gpt2.encode("Hello world"))  # [15496, 995]
 ```
 
 One of the project's tests runs this page's code on that file. It checks that the ids are those of Hugging Face's
-tokenizer, on English, on code, on many scripts and on odd white space.
+tokenizer, on English, on code, on many writing systems and on odd white space.
 
 The bytes and the merges make 50,256 tokens, and [GPT-2 has one more](small-gpt.py#these-layers-are-gpt-2). It is a **special
 token**, written `<|endoftext|>`, which stands between two documents. No merge makes it: the program that prepares the data
-adds its id. Chat models use special tokens to mark who is speaking. Your tokenizer reads those same characters in a text as
-ordinary ones, so a text cannot pretend to be such a mark.
+adds its id. Chat models use special tokens to mark who is speaking. If a text holds the characters `<|endoftext|>`, your
+tokenizer encodes them as ordinary text. So no text can produce a special token's id.
 
 ## Exercises
 
@@ -600,14 +604,14 @@ r"""
 **2. The shortest spelling.** BPE follows its merges, and does not search for the fewest tokens. Write
 `fewest_tokens(word, vocabulary)`, the smallest number of tokens that spell `word`. The word is `bytes`, and the vocabulary is a set of
 `bytes` that includes each single byte of the word. Check it with
-[`check_fewest_tokens`][scratchdl.exercises.check_fewest_tokens]. Is BPE ever longer?
+[`check_fewest_tokens`][scratchdl.exercises.check_fewest_tokens]. Does BPE ever use more tokens?
 
 ??? tip "Hint"
-    Taking the longest token first can fail. Find the answer for the first byte, then for the first two, and so
+    Taking the longest token first can fail. Find the answer for the word's first byte, then for its first two, and so
     on. Each spelling is a shorter spelling and one last token.
 
 ??? success "Solution"
-    For each end, try every last token, and look up the best way to reach its start. To build an answer from stored answers
+    For each place where a token could end, try every last token, and look up the best way to reach its start. To build an answer from stored answers
     to smaller questions is called **dynamic programming**. BPE is sometimes longer, but not by much.
 """
 
