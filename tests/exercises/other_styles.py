@@ -1322,3 +1322,387 @@ def low_rank(X, W, U, D, G):
     return grads
 """,
 ]
+
+# tokens
+
+ANSWERS["next_byte"] = [
+    """
+def next_byte(p, first):
+    result = torch.zeros(256)
+    for probability, byte in zip(p, first):
+        result[byte] += probability
+    return result
+""",
+    """
+def next_byte(p, first):
+    return torch.bincount(first, weights=p, minlength=256)
+""",
+]
+
+ANSWERS["fewest_tokens"] = [
+    """
+from functools import lru_cache
+
+def fewest_tokens(word, vocabulary):
+    @lru_cache(maxsize=None)
+    def best(rest):
+        if not rest:
+            return 0
+        return 1 + min(best(rest[len(t):]) for t in vocabulary if rest.startswith(t))
+
+    return best(word)
+""",
+    """
+def fewest_tokens(word: bytes, vocabulary: set) -> int:
+    n = len(word)
+    dp = torch.full((n + 1,), float("inf"))
+    dp[0] = 0
+    for i in range(n):
+        for j in range(i + 1, n + 1):
+            if word[i:j] in vocabulary:
+                dp[j] = min(dp[j], dp[i] + 1)
+    return int(dp[n].item())
+""",
+]
+
+ANSWERS["all_spellings"] = [
+    """
+def all_spellings(word, p):
+    if word == b"":
+        return 1
+    total = 0
+    for token, probability in p.items():
+        if word.startswith(token):
+            total += probability * all_spellings(word[len(token):], p)
+    return total
+""",
+    """
+def all_spellings(word, p):
+    alpha = torch.zeros(len(word) + 1, dtype=torch.float64)
+    alpha[-1] = 1.0
+    for i in reversed(range(len(word))):
+        for j in range(i + 1, len(word) + 1):
+            if word[i:j] in p:
+                alpha[i] += p[word[i:j]] * alpha[j]
+    return alpha[0]
+""",
+]
+
+# compute
+
+ANSWERS["lstm_flops"] = [
+    """
+def lstm_flops(k, d, h):
+    gate = 2 * d * h + 2 * h * h
+    forward = 4 * gate + 2 * h * k
+    backward = 2 * forward
+    print(f"forward {forward:,}, backward {backward:,}")
+    return forward + backward
+""",
+    """
+import math
+
+def lstm_flops(k, d, h):
+    shapes = [(4 * h, d), (4 * h, h), (k, h)]
+    return 6.0 * sum(math.prod(shape) for shape in shapes)
+""",
+]
+
+ANSWERS["fold_norm"] = [
+    """
+def fold_norm(gamma, beta, W, b):
+    return torch.matmul(W, torch.diag(gamma)), b + torch.mv(W, beta)
+""",
+    """
+def fold_norm(gamma, beta, W, b):
+    new_W, new_b = W.clone(), b.clone()
+    for j in range(W.size(1)):
+        new_W[:, j] *= gamma[j]
+        new_b += W[:, j] * beta[j]
+    return [new_W, new_b]
+""",
+]
+
+ANSWERS["dilated_gradients"] = [
+    """
+def dilated_gradients(X, W, G, gap):
+    n, T, d = X.shape
+    dW = torch.zeros(W.shape)
+    dX = torch.zeros(n, T, d)
+    for t in range(T):
+        dX[:, t, :] += G[:, t, :]
+        for j, w in enumerate(W, start=1):
+            if t - j * gap >= 0:
+                dW[j - 1] += torch.sum(G[:, t] * X[:, t - j * gap], dim=0)
+                dX[:, t - j * gap] += w * G[:, t]
+    return dW, dX
+""",
+    """
+import torch.nn.functional as F
+
+def dilated_gradients(X, W, G, gap):
+    T = X.size(1)
+    rows, grad_X = [], G
+    for j in range(1, W.size(0) + 1):
+        earlier = F.pad(X, (0, 0, j * gap, 0))[:, :T]
+        later = F.pad(G, (0, 0, 0, j * gap))[:, -T:]
+        rows.append(torch.einsum("ntd,ntd->d", G, earlier))
+        grad_X = grad_X + W[j - 1] * later
+    return torch.stack(rows), grad_X
+""",
+]
+
+ANSWERS["cubic_iteration"] = [
+    """
+def cubic_iteration(M, rounds):
+    X = M / torch.linalg.norm(M)
+    identity = torch.eye(X.shape[1])
+    for _ in range(rounds):
+        X = X @ (3 * identity - X.t() @ X) / 2
+    return X
+""",
+    """
+def cubic_iteration(M, rounds):
+    U, s, Vh = torch.linalg.svd(M / (M.norm() + 1e-7), full_matrices=False)
+    for _ in range(rounds):
+        s = 1.5 * s - 0.5 * s**3
+    return U @ torch.diag(s) @ Vh
+""",
+]
+
+# assistant
+
+ANSWERS["leave_one_out"] = [
+    """
+def leave_one_out(R):
+    A = torch.empty_like(R)
+    for j in range(R.size(1)):
+        others = torch.cat([R[:, :j], R[:, j + 1:]], dim=1)
+        A[:, j] = R[:, j] - others.mean(1)
+    return A
+""",
+    """
+def leave_one_out(R):
+    n, g = R.shape
+    return g / (g - 1) * (R - torch.mean(R, dim=-1).unsqueeze(-1))
+""",
+]
+
+ANSWERS["kl_gradient"] = [
+    """
+import torch.nn.functional as F
+
+def kl_gradient(Z, Z_ref):
+    P, Q = F.softmax(Z, dim=-1), F.softmax(Z_ref, dim=-1)
+    G = (torch.log(P / Q) + 1) / Z.size(0)
+    return P * (G - torch.sum(P * G, dim=-1, keepdim=True))
+""",
+    """
+def kl_gradient(Z, Z_ref):
+    rows = []
+    for z, z_ref in zip(Z, Z_ref):
+        p = z.softmax(0)
+        jacobian = torch.diag(p) - torch.outer(p, p)
+        rows.append(jacobian @ (z.log_softmax(0) - z_ref.log_softmax(0) + 1))
+    return torch.stack(rows) / len(rows)
+""",
+]
+
+ANSWERS["dpo_gradient"] = [
+    """
+import math
+
+def dpo_gradient(log_p, log_ref, beta):
+    n = log_p.shape[0]
+    rows = []
+    for (good, bad), (ref_good, ref_bad) in zip(log_p.tolist(), log_ref.tolist()):
+        m = beta * (good - ref_good) - beta * (bad - ref_bad)
+        slope = -1 / (1 + math.exp(m))
+        rows.append([beta * slope / n, -beta * slope / n])
+    return torch.tensor(rows)
+""",
+    """
+def dpo_gradient(log_p, log_ref, beta):
+    signs = torch.tensor([1.0, -1.0])
+    m = beta * (log_p - log_ref) @ signs
+    return -beta * torch.sigmoid(-m).unsqueeze(1) * signs / m.numel()
+""",
+]
+
+# vae
+
+ANSWERS["normal_kl"] = [
+    """
+def normal_kl(M, S, M0, S0):
+    var, var0 = S.pow(2), S0.pow(2)
+    inside = torch.log(var0) - torch.log(var) + (var + (M - M0).square()) / var0 - 1
+    return 0.5 * torch.sum(inside, dim=-1)
+""",
+    """
+import math
+
+def normal_kl(M, S, M0, S0):
+    n, c = M.shape
+    kl = torch.zeros(n)
+    for i in range(n):
+        for j in range(c):
+            m, s, m0, s0 = M[i, j], S[i, j], M0[i, j], S0[i, j]
+            kl[i] += math.log(s0 / s) + (s * s + (m - m0) ** 2) / (2 * s0 * s0) - 0.5
+    return kl
+""",
+]
+
+ANSWERS["free_bits"] = [
+    """
+def free_bits(M, R, floor):
+    n = M.size(0)
+    S = torch.exp(R)
+    kl = 0.5 * (M.pow(2) + S.pow(2) - 1) - torch.log(S)
+    grad_M, grad_R = M / n, (S * S - 1) / n
+    below = kl.mean(0) < floor
+    grad_M[:, below] = 0
+    grad_R[:, below] = 0
+    return grad_M, grad_R
+""",
+    """
+def free_bits(M, R, floor):
+    dM, dR = torch.zeros_like(M), torch.zeros_like(R)
+    for j in range(M.shape[1]):
+        m, r = M[:, j], R[:, j]
+        if torch.mean(m * m + torch.exp(2 * r) - 1 - 2 * r).item() / 2 >= floor:
+            dM[:, j] = m / len(m)
+            dR[:, j] = (torch.exp(2 * r) - 1) / len(r)
+    return dM, dR
+""",
+]
+
+ANSWERS["importance_bound"] = [
+    """
+import math
+
+def importance_bound(log_w):
+    return torch.logsumexp(log_w, dim=1) - math.log(log_w.size(1))
+""",
+    """
+def importance_bound(log_w):
+    biggest, _ = torch.max(log_w, dim=1)
+    w = torch.exp(log_w - biggest.unsqueeze(1))
+    K = torch.tensor(float(log_w.shape[1]))
+    return torch.log(w.sum(1)) - torch.log(K) + biggest
+""",
+]
+
+# flow
+
+ANSWERS["velocity_from_noise"] = [
+    """
+def velocity_from_noise(X, t, noise):
+    clean = (X - (1 - t) * noise) / t
+    return clean - noise
+""",
+    """
+def velocity_from_noise(X, t, noise):
+    assert torch.all(t > 0), "the formula fails at t = 0"
+    return torch.div(torch.sub(X, noise), t.expand_as(X))
+""",
+]
+
+ANSWERS["midpoint"] = [
+    """
+def midpoint(velocity, X, count):
+    dt, t = 1.0 / count, 0.0
+    X = X.clone()
+    for _ in range(count):
+        k1 = velocity(X, t)
+        k2 = velocity(X + 0.5 * dt * k1, t + 0.5 * dt)
+        X += dt * k2
+        t += dt
+    return X
+""",
+    """
+def midpoint(velocity, X, count):
+    times = torch.linspace(0, 1, count + 1).tolist()
+    visited = [X]
+    for start, end in zip(times[:-1], times[1:]):
+        here, h = visited[-1], end - start
+        trial = here + h / 2 * velocity(here, start)
+        visited.append(here + h * velocity(trial, (start + end) / 2))
+    return torch.stack(visited)[-1]
+""",
+]
+
+ANSWERS["ideal_guess"] = [
+    """
+def ideal_guess(X, t, data):
+    distances = torch.cdist(X, t * data)
+    weights = torch.softmax(-0.5 * (distances / (1 - t)) ** 2, dim=1)
+    return torch.mm(weights, data)
+""",
+    """
+def ideal_guess(X, t, data):
+    guesses = []
+    for x in X:
+        noise = (x - t * data) / (1 - t)
+        log_p = -noise.pow(2).sum(-1) / 2
+        p = torch.exp(log_p - log_p.max())
+        p /= p.sum()
+        guesses.append((p.view(-1, 1) * data).sum(0))
+    return torch.stack(guesses)
+""",
+]
+
+# surprises
+
+ANSWERS["descent_from_zero"] = [
+    """
+def descent_from_zero(A, Y, lr, steps):
+    (n, h), k = A.shape, Y.size(1)
+    W = torch.zeros((k, h))
+    for step in range(steps):
+        error = torch.matmul(A, W.t()) - Y
+        W -= lr * 2 * torch.einsum("nk,nh->kh", error, A)
+    return W
+""",
+    """
+def descent_from_zero(A, Y, lr, steps):
+    W = A.new_zeros(Y.shape[-1], A.shape[-1])
+    for _ in range(steps):
+        grad = sum(2 * torch.outer(W @ a - y, a) for a, y in zip(A, Y))
+        W.sub_(lr * grad)
+    return W
+""",
+]
+
+ANSWERS["wave_logits"] = [
+    """
+import math
+
+def wave_logits(a, b, p, frequencies):
+    Z = torch.zeros(p)
+    for c in range(p):
+        for f in frequencies:
+            Z[c] += math.cos(2 * math.pi * f * (a + b - c) / p)
+    return Z
+""",
+    """
+def wave_logits(a, b, p, frequencies):
+    f = torch.tensor(frequencies, dtype=torch.float32).unsqueeze(1)
+    gaps = (a + b - torch.arange(p)) % p
+    return torch.cos(2 * torch.pi * f * gaps / p).sum(dim=0)
+""",
+]
+
+ANSWERS["hessian_product"] = [
+    """
+def hessian_product(X, v):
+    H = 2 / X.shape[0] * X.t().mm(X)
+    u = v / torch.norm(v)
+    return H @ v, torch.dot(u, H @ u).item()
+""",
+    """
+def hessian_product(X, v):
+    along = (X * v).sum(dim=1)
+    Hv = 2 * (along[:, None] * X).mean(dim=0)
+    return Hv, 2 * along.square().mean() / v.norm() ** 2
+""",
+]
