@@ -75,6 +75,6 @@ def tensors_in(value: Any) -> list[Tensor]:
 def copied(value: Any) -> Any:
     if type(value) is dict:
         return {key: copied(part) for key, part in value.items()}
-    if type(value) in (tuple, list):
+    if type(value) in (tuple, list, set):
         return type(value)(map(copied, value))
     return value.clone() if isinstance(value, Tensor) else value

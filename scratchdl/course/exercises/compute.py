@@ -130,6 +130,7 @@ def check_dilated_gradients(answer: Function) -> Verdict:
         (row(2, 3)[..., None], row(10), row(5, 7)[..., None], 1),
         (normal(2, 7, 3), normal(2, 3, seed=1), normal(2, 7, 3, seed=2), 2),
         (normal(3, 8, 2), normal(3, 2, seed=1), normal(3, 8, 2, seed=2), 3),
+        (normal(2, 7, 3), normal(3, 3, seed=1), normal(2, 7, 3, seed=2), 2),
     ]
     outputs = "The gradient for W", "The gradient for X"
     return mark(answer, solution, cases, mistakes, outputs=outputs)

@@ -110,8 +110,9 @@ def check_free_bits(answer: Function) -> Verdict:
         (row(2, 0.5), row(-1, 0.1), 0.5),
         (M, normal(3, 3) / 10, 0.4),
         (M[:2], normal(2, 3, seed=1) / 10, 0.2),
+        (torch.full((4, 5), 0.1), row(-1.1, -0.6, 0.6, 0.8, 0).repeat(4, 1), 0.6),
     ]
-    outputs = "the gradient for M", "the gradient for R"
+    outputs = "The gradient for M", "The gradient for R"
     return mark(answer, solution, cases, mistakes, outputs=outputs)
 
 
@@ -145,7 +146,12 @@ def check_importance_bound(answer: Function) -> Verdict:
         ),
     }
     far_apart = torch.tensor([[-20.0], [-900], [-2000]])
-    cases = [(row(-1, -3),), (2 * normal(2, 3),), (3 * normal(3, 4) + far_apart,)]
+    cases = [
+        (row(-1, -3),),
+        (row(-2000, -3, -900),),
+        (2 * normal(2, 3),),
+        (3 * normal(3, 4) + far_apart,),
+    ]
     return mark(answer, solution, cases, mistakes)
 
 
@@ -178,6 +184,7 @@ def check_velocity_from_noise(answer: Function) -> Verdict:
     times = torch.tensor([[0.1], [0.6], [0.9]])
     cases = [
         (row(3), row(0.25), row(1)),
+        (row(3), row(0.01), row(1)),
         (normal(3, 2), times, normal(3, 2, seed=1)),
     ]
     return mark(answer, solution, cases, mistakes)
@@ -210,7 +217,7 @@ def check_midpoint(answer: Function) -> Verdict:
     }
     cases = [
         (lambda X, t: X + t * t, row(1), 1),
-        (lambda X, t: (1 + 3 * t) * (2 * X).tanh() - t * t, normal(3, 2), 3),
+        (lambda X, t: (1 + 3 * t) * (2 * X).tanh() - t * t, normal(3, 2), 6),
     ]
     return mark(answer, _midpoint, cases, mistakes)
 

@@ -112,7 +112,7 @@ def check_dpo_gradient(answer: Function) -> Verdict:
         "The chain rule gives a factor of beta outside the sigmoid too.": (
             lambda p, ref, beta: solution(p, ref, beta) / beta
         ),
-        "The slope of log sigmoid(m) is 1 - sigmoid(m), and not sigmoid(m).": (
+        "The slope of log sigmoid(m) is 1 - sigmoid(m). Or is your m reversed?": (
             lambda p, ref, beta: solution(ref, p, beta)
         ),
         "That is for a sum over the pairs, but the loss is their mean.": (

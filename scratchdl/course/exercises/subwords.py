@@ -94,11 +94,13 @@ def check_fewest_tokens(answer: Function) -> Verdict:
         b"paint": b"pain int",  # the longest last token is a poor end
         b"overtaken": b"ov vertak over taken",  # and so is the longest of all
         b"mississippi": b"is ss issi pp",
+        b"therepaintthere": b"the here pain int",  # greedy from either end fails
     }
     cases = [
         (word, {*tokens.split(), *(bytes([byte]) for byte in word)})
         for word, tokens in longer_tokens.items()
     ]
+    cases.append((b"banana", {b"b", b"a", b"n"}))  # for a memo that outlives its call
     return mark(answer, solution, cases, mistakes)
 
 

@@ -47,7 +47,7 @@ def check_descent_from_zero(answer: Function) -> Verdict:
     # Too few steps to converge, or every learning rate would give the same weights.
     cases = [
         (row(1, 2), row(5), 0.05, 2),
-        (normal(4, 5), normal(4, 3, seed=1), 0.02, 5),
+        (normal(4, 5), normal(4, 3, seed=1), 0.02, 6),
     ]
     return mark(answer, solution, cases, mistakes)
 
