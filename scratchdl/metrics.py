@@ -143,7 +143,7 @@ def mean_loss(model: Model | torch.nn.Module, data: Data) -> float:
 
 def loss_and_accuracy(model: Any, data: Data) -> tuple[float, float | None]:
     """Both in one pass. Real targets have no accuracy."""
-    losses, rights, criterion = [], [], getattr(model, "loss", None)
+    losses, rights = [], []
     for images, targets in each_batch(model, data):
         loss, outputs = evaluate(model, images, targets)
         check_not_nan(outputs)
@@ -151,10 +151,7 @@ def loss_and_accuracy(model: Any, data: Data) -> tuple[float, float | None]:
         if has_answers(model, outputs, targets):
             said, truth = said_and_true(model, outputs, targets, images)
             rights.append(((said == truth).sum(), count := len(truth)))
-            if isinstance(criterion, CrossEntropy) and criterion.weight is not None:
-                count = float(
-                    criterion.weight[truth].sum()
-                )  # what its mean was divided by
+        count = weighted_count(model, targets, count)
         losses.append((float(loss) * count, count))
     return _mean(losses), _mean(rights) if rights else None
 
@@ -180,6 +177,15 @@ def confusion_matrix(model: Callable[[Tensor], Tensor], data: Data) -> Tensor:
         cells = (truth * k + said).bincount(minlength=k * k)
         counts = counts + cells.reshape(k, k).cpu()
     return counts
+
+
+def weighted_count(model: Any, targets: Tensor, count: float) -> float:
+    """What a batch's loss was divided by: `count`, or the sum of its class weights."""
+    loss = getattr(model, "loss", None)
+    weight = loss.weight if isinstance(loss, CrossEntropy) else None
+    if weight is None or targets.is_floating_point():
+        return count
+    return float(weight.to(targets.device)[targets[targets != IGNORED].long()].sum())
 
 
 def is_binary(model: Any) -> bool:

@@ -133,3 +133,14 @@ def test_accuracy_and_predict_follow_binary_cross_entropy(outputs, tmp_path):
 def test_targets_that_cannot_work_are_named(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_an_epochs_weighted_loss_is_that_of_all_its_examples_at_once():
+    X, y = torch.linspace(-1, 1, 40)[:, None], torch.tensor([1, 1] + [0] * 38)
+    weight = torch.tensor([1.0, 20])
+    loss = sd.CrossEntropy(weight=weight)
+    model = sd.Sequential(sd.layers.Linear(1, 2), loss=loss, seed=1)
+    expected = torch.nn.functional.cross_entropy(model.logits(X), y, weight).item()
+    optimizer = sd.SGD(model.parameters(), 1e-7)
+    history = sd.train(model, sd.Batches((X, y), 5), optimizer, 1, progress=False)
+    assert history.train_loss[0] == pytest.approx(expected, rel=1e-3)

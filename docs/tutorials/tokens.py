@@ -484,8 +484,8 @@ By the loss, characters seem far better. In bits per byte, BPE wins: {{ bpe_bits
 and about the same work. **Never compare losses across tokenizers.** The same goes for perplexities.
 
 If we hold the parameters equal in place of the work, the gap narrows. The wide model reaches {{ wide_bits }}, but it needs {{ wide_work }} times
-the work for that. So what tokens give here is more learning for the same work. These are short runs of tiny models, with one seed. In a recorded run
-of the first two, five times as long, BPE was still ahead. But a vocabulary can also be too large for its text, since a rare token's rows
+the work for that. So what tokens give here is more learning for the same work. These are short runs of tiny models, with one seed. A vocabulary
+can also be too large for its text, since a rare token's rows
 in the embedding and the last layer get few examples to learn from.
 
 [`sd.generate`][scratchdl.generate] takes a list of ids too. Neither model has had time to learn much. Notice that

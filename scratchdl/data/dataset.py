@@ -20,7 +20,7 @@ from scratchdl.data.labels import (
     to_targets,
 )
 from scratchdl.data.memory import check_fits
-from scratchdl.data.names import column_names, positions, split_table
+from scratchdl.data.names import column_names, positions, take_answers
 
 
 class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
@@ -51,6 +51,7 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         classes (list[str]): The class names. Empty if there are no labels.
         scale (float): What the inputs were divided by.
         columns (list[str] | None): The names of a table's input columns.
+        target_columns (list[str] | None): The names of its columns of real targets.
         ids (list[str] | None): Each example's file name, or its cell in an ID column.
 
     Examples:
@@ -73,6 +74,7 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
     classes: list[str]
     scale: float = 1
     columns: list[str] | None = None
+    target_columns: list[str] | None = None
     ids: list[str] | None = None
     given_scale: float | None = None  # the argument, where `scale` is the outcome
     has_names = False  # its default, a number for each class, names nothing
@@ -99,7 +101,7 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
             return
         _refuse_containers(images, answers)
         if is_table(images):
-            images, answers, self.ids = _take_columns(images, answers)
+            images, answers, self.ids = take_answers(images, answers)
             self.columns = column_names(images)
 
         at_each_position = labels is not None and _label_each_position(
@@ -108,6 +110,7 @@ class Dataset(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
         is_whole = at_each_position and to_array(images, "inputs").ndim == 2
         self._hold_inputs(images, scale, tokens or is_whole)
         self.classes = []
+        self.target_columns = None if targets is None else column_names(answers)
         if answers is images:
             self._real_targets = self.images
         elif targets is not None:
@@ -351,23 +354,6 @@ def _refuse_containers(images: Any, answers: Any) -> None:
             "write sd.Dataset(*pair). For a dict, a torch data set or Hugging Face's, "
             f'see "Other containers" in {HOW_TO}.'
         )
-
-
-def _take_columns(table: Any, answers: Any) -> tuple[Any, Any, list[str] | None]:
-    """The inputs, the answers and the IDs, if the answers are columns that it names."""
-    is_list = isinstance(answers, list) and all(isinstance(a, str) for a in answers)
-    if answers is None or isinstance(answers, str):
-        return split_table(table, answers)
-    if is_list and all(name in table for name in answers):
-        return split_table(table, answers)
-    names = answers.columns if is_table(answers) else [getattr(answers, "name", None)]
-    shown = [name for name in names if isinstance(name, str) and name in table]
-    if shown and answers is not table:
-        raise ValueError(
-            f"The inputs include the column {shown[0]!r}, so the model would be shown "
-            "the answers. Give that column's name in place of its values."
-        )
-    return table, answers, None
 
 
 def _label_each_position(

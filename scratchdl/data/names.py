@@ -67,3 +67,32 @@ def split_table(table: Any, wanted: Any) -> tuple[Any, Any, list[str] | None]:
         table[chosen] if taken else None,
         [str(value).strip() for value in table[ids[0]]] if ids else None,
     )
+
+
+def take_answers(table: Any, answers: Any) -> tuple[Any, Any, list[str] | None]:
+    """The same, where the answers may also be given as values."""
+    is_list = isinstance(answers, list) and all(isinstance(a, str) for a in answers)
+    if answers is None or isinstance(answers, str):
+        return split_table(table, answers)
+    if is_list and all(name in table for name in answers):
+        return split_table(table, answers)
+    names = answers.columns if is_table(answers) else [getattr(answers, "name", None)]
+    shown = [name for name in names if isinstance(name, str) and name in table]
+    if shown and answers is not table:
+        raise ValueError(
+            f"The inputs include the column {shown[0]!r}, so the model would be shown "
+            "the answers. Give that column's name in place of its values."
+        )
+    if ids := id_columns(list(table.columns)):
+        raise ValueError(
+            f"The inputs include {ids[0]!r}, which looks like an ID and could give the "
+            "answers away. Drop that column, or rename it if it is a real input."
+        )
+    index = answers.index if hasattr(answers, "iloc") else table.index
+    if not index.equals(table.index) and set(index) == set(table.index):
+        raise ValueError(
+            "The inputs and the answers have the same index in different orders. "
+            "Give answers.loc[inputs.index] to pair them by it, or "
+            "answers.to_numpy() to pair them by position."
+        )
+    return table, answers, None

@@ -31,6 +31,7 @@ class Schema:
     Attributes:
         classes: The class names, which are `model.classes`.
         columns: The names of a table's columns, in the model's order.
+        target_columns: The same for its columns of real targets.
         scale: The `scale=` that the training set was given.
         context: For tokens, the most that a training sequence has held.
         real_targets: Whether the model was taught real values, and not labels.
@@ -55,6 +56,7 @@ class Schema:
     needs_no_scale: bool = False
     pictures: bool = False
     batch_size: int | None = None
+    target_columns: list[str] | None = None
 
     def read(self, inputs: Any) -> Tensor:
         """Inputs as the model takes them: from a `Dataset`, an array or a DataFrame.
@@ -85,13 +87,13 @@ class Schema:
         source = source_of(data)
         read_inputs = self._input_translation(source)
         own, known = self._names_in(source), self.classes or []
-        numbers = self._class_numbers(source)
+        numbers, order = self._class_numbers(source), self._target_order(source)
 
         def translate(X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
             if numbers is not None:
                 check_labels(y, len(own))
                 y = renumbered(y, numbers, own, known)
-            return read_inputs(X), y
+            return read_inputs(X), y if order is None else y[:, order]
 
         return translate
 
@@ -102,6 +104,8 @@ class Schema:
         if not isinstance(source, Dataset):
             return new
         new = replace(new, columns=self.columns or source.columns)
+        if set(source.target_columns or []) != set(self.target_columns or []):
+            new = replace(new, target_columns=source.target_columns)
         if source.images.is_floating_point() and not self._takes_floats:
             scale = source.given_scale
             pictures = scale is None and source.scale == 255
@@ -126,6 +130,7 @@ class Schema:
         return cls(
             classes=classes,
             columns=stored.get("columns"),
+            target_columns=stored.get("target_columns"),
             scale=None if is_dim else stored.get("scale"),
             context=stored.get("length"),
             real_targets=stored.get("has_real_targets", False),
@@ -137,6 +142,7 @@ class Schema:
     def for_file(self) -> dict[str, Any]:
         stored = {
             "columns": self.columns,
+            "target_columns": self.target_columns,
             "scale": self.scale,
             "sign": self.pictures and "dim",
             "needs_no_scale": self.needs_no_scale,
@@ -180,11 +186,26 @@ class Schema:
             )
         return found
 
+    def _target_order(self, source: Any) -> list[int] | None:
+        own, known = getattr(source, "target_columns", None), self.target_columns
+        if not own or not known or own == known:
+            return None
+        if min(found := positions(known, own)) < 0:
+            raise ValueError(
+                f"The model learned the targets {listed(known)}, but these are "
+                f"{listed(own)}. Choose or rename the columns to match."
+            )
+        return found
+
     def _names_in(self, source: Any) -> list[str]:
         """A file's 0 and 1 are names to a model that knows -1, 0 and 1 as names."""
-        has_numerals = any(name.isdecimal() for name in self.classes or [])
-        if has_numerals and getattr(source, "has_numerals", False):
+        known = self.classes or []
+        if not any(name.isdecimal() for name in known) or are_numbers(known):
+            return names_of(source) or []
+        if getattr(source, "has_numerals", False):
             return list(source.classes)
+        if isinstance(source, Dataset) and not names_of(source) and source.classes:
+            _refuse_names_or_indices(source.labels.unique().tolist(), known)
         return names_of(source) or []
 
     def _class_numbers(self, source: Any) -> Tensor | None:
@@ -251,3 +272,13 @@ class Schema:
                 "The model's training set was divided by 255, but these inputs look "
                 "divided already. Give a float tensor, which is taken as it is."
             )
+
+
+def _refuse_names_or_indices(labels: list[int], known: list[str]) -> None:
+    places = positions(labels, known)
+    if min(places, default=-1) >= 0 and places != labels:
+        raise ValueError(
+            f"The model's classes are named {listed(known)}, so integer labels may be "
+            "those names, or indices into them. For names, give the labels as text. "
+            "For indices, give classes=model.classes."
+        )

@@ -18,7 +18,7 @@ from scratchdl.data.dataset import Dataset
 from scratchdl.data.labels import to_names
 from scratchdl.data.layout import Layout, find_layout
 from scratchdl.data.memory import check_fits
-from scratchdl.data.names import find_column, split_table
+from scratchdl.data.names import column_names, find_column, split_table
 from scratchdl.data.numerals import Numerals
 
 CELLS_AT_ONCE = 2_000_000  # pandas holds a cell in 8 bytes or more, and we in 4
@@ -115,6 +115,8 @@ def load_csv(
     except (ValueError, EOFError, csv.Error) as error:
         raise ValueError(f"{path}: {str(error).strip()}") from None
     data.has_numerals = hasattr(data, "labels") and not data.has_names
+    if targets is not None and layout.is_named:
+        data.target_columns = column_names(answers)
     data.ids, data.columns = ids, columns if columns and layout.is_named else None
     return data
 

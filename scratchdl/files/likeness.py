@@ -12,7 +12,8 @@ from scratchdl.state import readable
 
 ABSENT = "absent"
 SCHEMA = "model._reading", "model.classes"
-NAMES = "model._reading.columns.", "model.classes."  # of the schema, only these count
+# Of the schema, only these count.
+NAMES = "model._reading.columns.", "model._reading.target_columns.", "model.classes."
 
 
 def another_run(saved: SavedRun, live: Moment) -> str | None:

@@ -12,6 +12,8 @@ def as_format_2(stored: dict[str, Any], old: Tensors) -> tuple[dict[str, Any], T
     tensors = {name: t for name, t in old.items() if name.startswith("history/")}
     seed = stored["start"].get("torch.manual_seed")
     new = {"progress": stored.pop("progress") | {"manual_seed": seed}}
+    totals = new["progress"]["totals"]
+    totals.append(totals[2])  # with no class weights, each example counts once
     for moment, trees in stored.items():
         trees.pop("torch.manual_seed", None)
         if schedule := trees.get("schedule"):  # its factors say all about it

@@ -43,7 +43,7 @@ class Linear(Weighted):
     def forward(self, X: Tensor, *, training: bool) -> tuple[Tensor, Tensor]:
         self._check(X)
         A = X @ self.weight.T
-        return A if self.bias is None else A + self.bias, X
+        return (A if self.bias is None else A + self.bias), X
 
     def backward(self, G: Tensor, X: Tensor) -> Tensor:
         rows = G.flatten(0, -2)  # any extra axes count as examples

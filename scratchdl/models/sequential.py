@@ -64,7 +64,9 @@ class Sequential(Chain, Network):
         self.classes = None
         first = layers[0].layer if isinstance(layers[0], Frozen) else layers[0]
         if isinstance(first, Sequential):  # a trained body reads its inputs as before
-            self.schema = replace(first.schema, classes=None, real_targets=False)
+            self.schema = replace(
+                first.schema, classes=None, real_targets=False, target_columns=None
+            )
         self._seed = seed and int(seed)  # by which a checkpoint tells runs apart
         if seed is not None:
             self.reseed(make_generator(seed))

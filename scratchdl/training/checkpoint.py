@@ -141,7 +141,7 @@ class Checkpoint:
         progress = {
             "steps": self._steps,
             "best_epoch": self._history.best_epoch,
-            "totals": [totals[i] for i in range(3)],
+            "totals": [totals[i] for i in range(4)],
             "has_labels": self._recorder.has_labels,
             "owes_call_back": self.owes_call_back,
             "probe": self._probe(now),

@@ -15,6 +15,7 @@ from scratchdl.metrics import (
     is_binary,
     loss_and_accuracy,
     said_and_true,
+    weighted_count,
 )
 from scratchdl.protocols import Data
 from scratchdl.training.history import DivergenceError, History
@@ -35,7 +36,8 @@ class Recorder:
         self._model, self._history, self._display = model, history, display
         self._unread: list[tuple[Tensor, Tensor, Tensor]] = []
         self.has_labels = True
-        self.totals = Accumulator(3)  # this epoch's loss, correct answers and examples
+        # This epoch's loss, correct answers, examples, and examples by class weight.
+        self.totals = Accumulator(4)
 
     def count_steps(self) -> int:
         return len(self._history.batch_loss) + len(self._unread)
@@ -49,8 +51,8 @@ class Recorder:
     def note_epoch(self, test_set: Data | None, validation_set: Data | None) -> None:
         self.read()
         model, history = self._model, self._history
-        loss, correct, examples = (self.totals[i] for i in range(3))
-        if examples == 0:
+        loss, correct, examples, weighted = (self.totals[i] for i in range(4))
+        if weighted == 0:
             raise ValueError(
                 "The training data is empty: it gave no labels that count. If it is a "
                 "generator, one epoch uses it up; give sd.Batches or a list."
@@ -58,7 +60,7 @@ class Recorder:
         if not all(p.isfinite().all() for p in model.parameters()):
             raise self._divergence("A weight is not finite")
 
-        figures = {"train_loss": loss / examples}
+        figures = {"train_loss": loss / weighted}
         if self.has_labels:
             figures["train_accuracy"] = correct / examples
         if validation_set is not None:
@@ -72,7 +74,7 @@ class Recorder:
         if not all(map(math.isfinite, figures.values())):
             raise self._divergence("The held-out loss is not finite")
 
-        self.totals = Accumulator(3)
+        self.totals = Accumulator(4)
         for name, figure in figures.items():  # last, so Ctrl-C leaves no half epoch
             getattr(history, name).append(figure)
         self._display.show_epoch(history)
@@ -85,11 +87,13 @@ class Recorder:
         losses, outputs, labels = zip(*steps, strict=True)
         self.has_labels &= has_answers(self._model, outputs[0], labels[0])
         counts = self._count(outputs, labels) if self.has_labels else map(len, labels)
-        for loss, count in zip(torch.stack(losses).tolist(), counts, strict=True):
+        values = torch.stack(losses).tolist()
+        for loss, count, y in zip(values, counts, labels, strict=True):
             self._history.batch_loss.append(loss)
             if not math.isfinite(loss):
                 raise self._divergence(f"The loss is not finite ({loss})")
-            self.totals.add(loss * count, 0, count)
+            weighted = weighted_count(self._model, y, count)
+            self.totals.add(loss * weighted, 0, count, weighted)
         self._display.show_steps(self._history)
 
     def _count(self, outputs: Sequence[Tensor], labels: Sequence[Tensor]) -> list[int]:
@@ -98,7 +102,7 @@ class Recorder:
         targets = torch.cat([batch.flatten() for batch in labels])
         targets = targets.reshape(rows.shape) if is_binary(self._model) else targets
         said, truth = said_and_true(self._model, rows, targets)
-        self.totals.add(0, (said == truth).sum(), 0)
+        self.totals.add(0, (said == truth).sum(), 0, 0)
         if len(truth) == targets.numel():
             return [batch.numel() for batch in labels]
         return [int((batch != IGNORED).sum()) for batch in labels]

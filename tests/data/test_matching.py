@@ -75,7 +75,7 @@ def test_real_names_replace_bare_numbers():
 def test_folders_named_by_digit_match_and_unnamed_labels_stay(known):
     folders = sd.Dataset(torch.eye(3)[1:], [0, 1], classes=["1", "2"])
     assert sd.accuracy(perfect(known), folders) == 1
-    assert sd.accuracy(perfect(known[::-1]), sd.Dataset(torch.eye(3), [0, 1, 2])) == 1
+    assert sd.accuracy(perfect(NAMES[::-1]), sd.Dataset(torch.eye(3), [0, 1, 2])) == 1
 
 
 def test_unknown_classes_are_refused_and_the_remedies_work():
@@ -147,3 +147,51 @@ def test_a_frozen_body_hands_its_columns_and_scale_on():
     train(body, sd.Batches(sd.Dataset(table, NAMES, scale=200), 3))
     model = sd.Sequential(sd.layers.Frozen(body))
     torch.testing.assert_close(model(table[["c", "a", "b"]]), body(table))
+
+
+TABLE = pd.DataFrame({"a": [1.0, 0, 2], "u": [0.0, 1, 2], "v": [9.0, 7, 8]})
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_real_targets_are_matched_by_name_after_saving(from_file, tmp_path):
+    def data(targets, table=TABLE):
+        if not from_file:
+            return sd.Dataset(table, targets=targets)
+        table.to_csv(tmp_path / "t.csv", index=False)
+        return sd.load_csv(tmp_path / "t.csv", targets=targets)
+
+    model = sd.Sequential(sd.layers.Linear(1, 2), loss="mse", seed=1)
+    sd.train_epoch(
+        model, sd.Batches(data(["u", "v"]), 3), sd.SGD(model.parameters(), 0.1)
+    )
+    sd.save(model, tmp_path / "model")
+    model = sd.load(tmp_path / "model")
+    errors = model(TABLE[["a"]]) - torch.tensor(TABLE[["u", "v"]].to_numpy())
+    expected = pytest.approx(errors.square().mean().item())
+    assert sd.mean_loss(model, data(["v", "u"])) == expected
+    with pytest.raises(ValueError, match="learned the targets"):
+        sd.mean_loss(model, data(["u", "w"], TABLE.rename(columns={"v": "w"})))
+
+
+def test_integers_that_may_be_names_or_indices_are_refused():
+    model, X = perfect(["-1", "0", "1"]), torch.eye(3)[1:]
+    with pytest.raises(ValueError, match="names, or indices"):
+        sd.accuracy(model, sd.Dataset(X, [0, 1]))
+    assert sd.accuracy(model, sd.Dataset(X, ["0", "1"])) == 1
+    assert sd.accuracy(model, sd.Dataset(X, [1, 2], classes=model.classes)) == 1
+    assert sd.accuracy(model, sd.Dataset(X, [1, 2])) == 1  # no class is named 2
+
+
+def test_an_id_is_no_input_however_the_labels_come():
+    table = pd.DataFrame({"id": [1, 2], "a": [0.5, 0.1], "y": [0, 1]})
+    assert sd.Dataset(table, "y").columns == ["a"]
+    with pytest.raises(ValueError, match="'id', which looks like an ID"):
+        sd.Dataset(table[["id", "a"]], table.y)
+
+
+def test_answers_in_another_order_than_their_inputs_are_refused():
+    inputs, answers = TABLE[["a"]].sort_values("a"), pd.Series([0, 1, 2])
+    with pytest.raises(ValueError, match="different orders"):
+        sd.Dataset(inputs, answers)
+    assert sd.Dataset(inputs, answers.loc[inputs.index]).labels.tolist() == [1, 0, 2]
+    assert sd.Dataset(inputs, answers.to_numpy()).labels.tolist() == [0, 1, 2]

@@ -224,3 +224,12 @@ def test_corrected_class_names_are_another_run(path):
     script("cat", "dog", "fox")
     with pytest.raises(ValueError, match=r"classes\.0 was 'cat' and is now 'dog'"):
         script("dog", "cat", "fox")
+
+
+def test_format_2_goes_on_to_the_unbroken_result(path, capsys):
+    """The fixture was saved at step 6. Never write it again."""
+    shutil.copy(FIXTURES / "run-version-2.safetensors", path)
+    resumed = sd.train(**recipes.a_learners_own(), checkpoint=path)
+    assert "epoch 2, after 6 steps" in capsys.readouterr().out
+    unbroken = sd.train(**recipes.a_learners_own())
+    assert resumed.train_loss == pytest.approx(unbroken.train_loss, rel=0.01)
