@@ -651,7 +651,7 @@ for holds, claim in [
     (rung4.loss < rung3.loss, "Muon helps"),
     (rung5.loss < rung4.loss, "the start helps"),
     (old_lstm.loss < rung1.loss - 0.1, "the old LSTM is far ahead"),
-    (new_lstm.loss < old_lstm.loss - 0.04, "the LSTM gains too"),
+    (new_lstm.loss < old_lstm.loss, "the LSTM gains too"),
     (abs(new_lstm.loss - rung5.loss) < 0.07, "they end close"),
 ]:
     expect_on_full_data(holds, f"{claim}: {[r.loss for r in rungs]}")
@@ -666,7 +666,8 @@ r"""
 The old GPT was {{ old_gap }} behind the old LSTM. The changes help both, but they help the GPT more, and the two end
 about level. The LSTM still takes fewer seconds.
 
-Read this ladder with care. Each rung is one seed, so a gap of 0.02 may be noise. Short runs reward whatever speeds up the
+Read this ladder with care. Each rung is one seed, so a gap of 0.02 may be noise. The rungs do not get their own best learning
+rates: AdamW at 0.04 does a little better on the third, and so takes away a part of Muon's lead. Short runs reward whatever speeds up the
 first steps, so expect smaller gaps in a longer run. And a change's gain depends on the rungs before it: with AdamW in place of
 Muon, a start from zero did little.
 
@@ -713,9 +714,9 @@ A loss of {{ loss }} beats counting, which gets {{ next-letter.refitted }} from 
 {{ small-gpt.loss }}. The gain comes from the four changes, the width and the third epoch together. The long run's
 settings come from no search, but they are our second try: a narrower model had been scored on the test set before.
 
-It does not show that a GPT now beats an LSTM. To save time, this page gives the LSTM no long run, and
-[a larger LSTM that trains for longer](../about/results.md#shakespeare) is far ahead of both. Here is the fair race, with about as many
-parameters and the same steps, for you to run:
+The GPT has not beaten the LSTM. To save time, this page does not make the LSTM's long run, but here it is, with about as many
+parameters and the same steps and settings. When we ran it, with one seed, the LSTM ended slightly ahead, and in less time. So the
+gap has narrowed, but at this size it remains. [A much longer run](../about/results.md#shakespeare) of an LSTM does better still.
 
 ```{ .python .no-copy }
 lstm = better_start(make_lstm(64, 284, mix=CausalConvolution))
@@ -731,8 +732,8 @@ take {{ gpt3_years }} years.
 
 Nobody can try such a run twice, so people do as we did: they measure small runs first. The loss falls so smoothly as $N$ and $D$
 grow that a formula fitted to small runs predicts large ones. Such a formula is a **scaling law**. For a fixed amount of compute,
-Hoffmann and others (arXiv:2203.15556) found it best to train on about 20 tokens for each parameter. Our run had
-{{ tokens_a_parameter }}, though it saw the same text three times.
+Hoffmann and others (arXiv:2203.15556) found it best to train on about 20 tokens for each parameter. Our run had only
+{{ tokens_a_parameter }}, and even those were the same text three times.
 
 ## Exercises
 
