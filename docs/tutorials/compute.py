@@ -672,7 +672,8 @@ r"""
 The old GPT was {{ old_gap }} behind the old LSTM. The changes help both, but they help the GPT more, and the two end
 about level. The LSTM still takes fewer seconds.
 
-Read this ladder with care. Each rung is one seed, so a gap of 0.02 may be noise. Short runs reward whatever speeds up the
+Read this ladder with care. Each rung is one seed, so a gap of 0.02 may be noise. The rungs do not get their own best learning
+rates: AdamW at 0.04 does a little better on the third, and so takes away a part of Muon's lead. Short runs reward whatever speeds up the
 first steps, so expect smaller gaps in a longer run. And a change's gain depends on the rungs before it: with AdamW in place of
 Muon, starting the blocks' last matrices at zero did little.
 
@@ -719,9 +720,9 @@ A loss of {{ loss }} beats the n-gram model, which gets {{ next-letter.refitted 
 {{ small-gpt.loss }}. The gain comes from the four changes, the width and the third epoch together. The long run's
 settings come from no search, but they are our second try: a narrower model had been scored on the test set before.
 
-It does not show that a GPT now beats an LSTM. To save time, this page gives the LSTM no long run, and
-[a larger LSTM that trains for longer](../about/results.md#shakespeare) is far ahead of both GPTs. Here is the fair race, with about as many
-parameters and the same steps, for you to run:
+The GPT has not beaten the LSTM. To save time, this page does not make the LSTM's long run, but here it is, with about as many
+parameters and the same steps and settings. When we ran it, with one seed, the LSTM ended slightly ahead, and in less time. So the
+gap has narrowed, but at this size it remains. [A much longer run](../about/results.md#shakespeare) of an LSTM does better still.
 
 ```{ .python .no-copy }
 lstm = better_start(make_lstm(64, 284, mix=CausalConvolution))
