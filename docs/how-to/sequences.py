@@ -128,7 +128,7 @@ forecaster = sd.Sequential(
     loss="mse",
     seed=1,
 )
-sd.train(
+history = sd.train(
     forecaster,
     sd.Batches(past, 32, shuffle=True, seed=1),
     sd.Adam(forecaster.parameters(), lr=0.02),
