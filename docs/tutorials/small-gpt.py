@@ -196,8 +196,8 @@ print("a tiny one's gradients are all right:", bool(check))
 r"""
 ### The first loss
 
-An untrained model should have [a loss near $\log k$](softmax-regression.py#measure-how-wrong-it-is),
-the loss of a blind guess. Check that, and then again with smaller weights in the last layer.
+An untrained model should have a loss near $\log k$,
+the [loss of a blind guess](softmax-regression.py#measure-how-wrong-it-is). Check that, and then again with smaller weights in the last layer.
 """
 
 # %%

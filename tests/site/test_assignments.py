@@ -7,7 +7,7 @@ import jupytext
 import nbformat
 import pytest
 
-from scratchdl.course.grading.marker import mark_notebook
+from scratchdl.course.grading.marker import mark_all
 from tests.exercises.worked import source_of
 from tests.site.project import ROOT, python, read
 
@@ -35,7 +35,8 @@ def solutions(part):
 
 
 def states(path):
-    return [mark.state for mark in mark_notebook(path).marks.values()]
+    (row,) = mark_all([path], 30, sandboxed=True)
+    return [mark.state for mark in row.marks.values()]
 
 
 def test_the_page_links_the_notebook_and_gives_its_targets(site, part):
@@ -56,8 +57,9 @@ def test_the_page_links_the_notebook_and_gives_its_targets(site, part):
 
 
 def test_no_solution_reaches_the_site(site, part):
-    """A line that a tutorial or a layer happens to share is no secret."""
+    """A line that a lesson or a layer happens to share is no secret."""
     shown = [*ROOT.glob("docs/*/*.py"), *ROOT.glob("scratchdl/layers/*.py")]
+    shown.append(ROOT / "examples" / "one_file_gpt.py")
     public = "".join(path.read_text("utf-8") for path in shown)
     lines = {line.strip() for code in solutions(part) for line in code.splitlines()}
     secrets = {

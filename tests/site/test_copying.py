@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from scratchdl.course.grading.marker import mark_notebook
+from scratchdl.course.grading.marker import mark_all
 from tests.site.project import (
     DOCS,
     EXECUTED,
@@ -154,7 +154,7 @@ def test_no_comment_of_the_builds_is_left_in_a_download(site):
 
 
 def test_the_marker_reads_a_real_download(site):
-    row = mark_notebook(site / "downloads" / "mlp-solutions.ipynb")
+    (row,) = mark_all([site / "downloads" / "mlp-solutions.ipynb"], 30, sandboxed=True)
     assert (row.title, row.total, row.notes) == ("mlp", 3, [])
 
 
