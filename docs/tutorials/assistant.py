@@ -30,6 +30,7 @@ more, as in 47 + 38, it must carry a 1: add it to the tens.
 import copy
 import os
 import random
+import time
 from itertools import product
 
 import matplotlib.pyplot as plt
@@ -192,6 +193,7 @@ from site_build import (
     expect_correct,
     expect_on_full_data,
     quote,
+    run_details,
     table,
 )
 
@@ -540,9 +542,14 @@ def reinforce(start, reward, steps, seed, lr=0.001, baseline=True):
     return model, torch.tensor(log)
 
 
+began = time.perf_counter()
 assistant, first_log = reinforce(tuned, matches, steps=150, seed=1)
+seconds = time.perf_counter() - began
 show(assistant)
 print(f"{accuracy(assistant, test_sums):.1%} of the test sums")
+
+# %% tags=["build"]
+run_details("seed 1", seconds)
 
 # %% [markdown]
 r"""

@@ -25,6 +25,7 @@ last layer learns. The hidden activations are then called **random features**.
 
 # %%
 import math
+import time
 
 import matplotlib.pyplot as plt
 import torch
@@ -135,6 +136,7 @@ from site_build import (
     expect_correct,
     expect_on_full_data,
     quote,
+    run_details,
     table,
 )
 
@@ -260,7 +262,9 @@ def learn_to_add(weight_decay, steps=1000, seed=1):
     return zip(*log, strict=True)
 
 
+began = time.perf_counter()
 times, on_seen, on_unseen, snapshots = learn_to_add(weight_decay=1)
+seconds = time.perf_counter() - began
 _, _, without_decay, _ = learn_to_add(weight_decay=0)
 
 # %% name="grokking" alt="Accuracy against the step. Training accuracy reaches 100 percent in about a hundred steps. Test accuracy stays near zero for hundreds of steps, and then climbs to 100 percent. Without weight decay it stays near zero."
@@ -273,6 +277,7 @@ plt.legend(loc="center right")
 plt.show()
 
 # %% tags=["build"]
+run_details("seed 1", seconds)
 expect(sd.check_layer(Square(), probe), "the square's gradient is right")
 expect(max(on_unseen) >= 95, f"it generalises: {max(on_unseen)}")
 fitted = next(i for i, right in enumerate(on_seen) if right == 100)

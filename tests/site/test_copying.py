@@ -136,7 +136,7 @@ def test_a_notebook_needs_nothing_from_mkdocs(site, name):
         nbformat.validate(notebook)
         assert notebook.cells[1].source.endswith(INSTALL)
         prose = "\n".join(c.source for c in notebook.cells if c.cell_type == "markdown")
-        assert not re.findall(r"\?\?\?|!!!|\{\{|\{ \.|\]\[scratchdl", prose)
+        assert not re.findall(r"(?<!`)\?\?\?|!!!|\{\{|\{ \.|\]\[scratchdl", prose)
         for link in re.findall(r"\]\((?!data:)([^)#]*)", prose):
             assert link.startswith(SITE_URL)
             assert (site / link.removeprefix(SITE_URL)).exists()

@@ -8,7 +8,7 @@ import scratchdl as sd
 from tests.site.project import TUTORIALS, read
 
 NAMES = [
-    f"{module.__name__}.{name}"
+    f"{module.__name__.replace('.course', '')}.{name}"
     for module in (sd, sd.layers, sd.plots, sd.exercises)
     for name in module.__all__
     if name not in ("layers", "plots", "exercises")
