@@ -205,7 +205,7 @@ class Schema:
         if getattr(source, "has_numerals", False):
             return list(source.classes)
         if isinstance(source, Dataset) and not names_of(source) and source.classes:
-            _refuse_names_or_indices(source.labels.unique().tolist(), known)
+            _refuse_names_or_indices(torch.unique(source.labels).tolist(), known)
         return names_of(source) or []
 
     def _class_numbers(self, source: Any) -> Tensor | None:
