@@ -199,14 +199,14 @@ class Schema:
 
     def _names_in(self, source: Any) -> list[str]:
         """A file's 0 and 1 are names to a model that knows -1, 0 and 1 as names."""
-        known = self.classes or []
+        own, known = names_of(source) or [], self.classes or []
         if not any(name.isdecimal() for name in known) or are_numbers(known):
-            return names_of(source) or []
+            return own
         if getattr(source, "has_numerals", False):
             return list(source.classes)
-        if isinstance(source, Dataset) and not names_of(source) and source.classes:
+        if isinstance(source, Dataset) and not own and source.classes:
             _refuse_names_or_indices(torch.unique(source.labels).tolist(), known)
-        return names_of(source) or []
+        return own
 
     def _class_numbers(self, source: Any) -> Tensor | None:
         """For each of its classes, the model's number or -1. None if they are equal."""

@@ -82,6 +82,16 @@ def page(browser, url):
     assert not faults
 
 
+@pytest.fixture
+def phone(browser, url):
+    """A small touch screen, on which requests are allowed to fail."""
+    size = {"width": 360, "height": 640}
+    with browser.new_context(
+        base_url=url, viewport=size, has_touch=True, is_mobile=True
+    ) as context:
+        yield context.new_page()
+
+
 @pytest.fixture(scope="session")
 def distributions(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")

@@ -35,16 +35,6 @@ def pad(page):
     return page
 
 
-@pytest.fixture
-def phone(browser, url):
-    """A small touch screen, on which requests are allowed to fail."""
-    size = {"width": 360, "height": 640}
-    with browser.new_context(
-        base_url=url, viewport=size, has_touch=True, is_mobile=True
-    ) as context:
-        yield context.new_page()
-
-
 def on_screen(pad, strokes, size=0.7, margin=0.15):
     box = pad.locator("#pad").bounding_box()
     left, top = (box[axis] + margin * box["width"] for axis in "xy")

@@ -99,16 +99,6 @@ def desk(page):
     return page
 
 
-@pytest.fixture
-def phone(browser, url):
-    """A small touch screen, on which requests are allowed to fail."""
-    size = {"width": 360, "height": 640}
-    with browser.new_context(
-        base_url=url, viewport=size, has_touch=True, is_mobile=True
-    ) as context:
-        yield context.new_page()
-
-
 def assert_javascript_agrees(page, model):
     generator, context = torch.Generator().manual_seed(0), context_of(model)
     texts = [
